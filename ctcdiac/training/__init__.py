@@ -1,0 +1,1 @@
+"""Train acoustic models and text priors."""

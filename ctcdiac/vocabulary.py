@@ -1,0 +1,92 @@
+"""A CTC model's tokens. Every tokenizer convention ends here."""
+
+import operator
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from unicodedata import normalize
+
+from .errors import InputError
+from .orthography import Orthography
+
+SENTENCEPIECE = "▁"
+NO_MARK_TOKENS = ("<nodiac>", "<no_diac>")
+UNKNOWN_MARK_TOKENS = ("<unkdiac>", "<unk_diac>")
+
+
+class Vocabulary:
+    """The tokens of a CTC model, in the order of its output columns.
+
+    Args:
+        tokens: A list in column order, or a mapping from token to column as in `vocab.json`.
+        blank: The blank's column. `len(tokens)` means an unnamed column after the last token.
+        word_delimiter: The token between words; "▁" for SentencePiece; None if the model writes none.
+
+    >>> len(Vocabulary(["|", "a", "b"], blank=3))
+    4
+    """
+
+    def __init__(
+        self, tokens: Iterable[str] | Mapping[str, int], blank: int = 0, word_delimiter: str | None = "|"
+    ) -> None:
+        if isinstance(tokens, Mapping):
+            if set(tokens.values()) != set(range(len(tokens))):
+                raise InputError(f"the tokens' ids must be 0 to {len(tokens) - 1}, each once")
+            tokens = sorted(tokens, key=tokens.__getitem__)
+        self.tokens = tuple(tokens)
+        if not all(isinstance(token, str) for token in self.tokens):
+            raise InputError("tokens must be strings")
+        if not hasattr(blank, "__index__") or not 0 <= blank <= len(self.tokens):
+            raise InputError(f"blank must be a column from 0 to {len(self.tokens)}, got {blank!r}")
+        self.blank = operator.index(blank)
+        self.word_delimiter = word_delimiter
+        if word_delimiter is not None and not any(" " in piece for piece in self._texts().values()):
+            raise InputError(
+                f"the word delimiter {word_delimiter!r} is not among the tokens: "
+                "pass the model's own as word_delimiter, or None if it has none"
+            )
+
+    def __len__(self) -> int:
+        """The number of output columns, the blank included."""
+        return max(len(self.tokens), self.blank + 1)
+
+    def __repr__(self) -> str:
+        return f"<Vocabulary of {len(self)}, blank={self.blank}, word_delimiter={self.word_delimiter!r}>"
+
+    def pieces(self, orthography: Orthography) -> dict[str, list[int]]:
+        """The columns that spell each string, in `fold`ed form. The delimiter spells " ", `<nodiac>` spells ""."""
+        texts = self._texts()
+        meanings = dict(orthography.token_aliases)
+        if self._is_transliterated(orthography):
+            meanings |= {latin: native for native, latin in orthography.transliteration.items()}
+        table = str.maketrans(meanings)
+        pieces = defaultdict(list)
+        for column, text in texts.items():
+            pieces[fold(text.translate(table))].append(column)
+        return dict(pieces)
+
+    def _texts(self) -> dict[int, str]:
+        texts = {}
+        for column, token in enumerate(self.tokens):
+            if column == self.blank or not token:
+                continue
+            if token == self.word_delimiter:
+                texts[column] = " "
+            elif token in NO_MARK_TOKENS:
+                texts[column] = ""
+            elif not (len(token) > 2 and token[0] + token[-1] in ("<>", "[]")):
+                texts[column] = (
+                    token.replace(SENTENCEPIECE, " ") if self.word_delimiter == SENTENCEPIECE else token
+                )
+        return texts
+
+    def _is_transliterated(self, orthography: Orthography) -> bool:
+        """Whether the tokens are nearly all of the transliteration's symbols, and little else."""
+        symbols = set(orthography.transliteration.values())
+        characters = set("".join(self._texts().values()))
+        strangers = {c for c in characters - symbols if c.isalpha()}
+        return len(symbols - characters) < len(symbols) / 5 and len(strangers) < len(symbols) / 5
+
+
+def fold(text: str) -> str:
+    """The form in which text and tokens are compared: decomposed, and in lower case."""
+    return normalize("NFD", text).lower()
