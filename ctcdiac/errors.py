@@ -1,5 +1,8 @@
 """The errors that bad input raises."""
 
+import importlib
+from typing import Any
+
 
 class Error(Exception):
     """Base of every error that ctcdiac raises for bad input."""
@@ -23,3 +26,11 @@ class AlignmentError(Error):
 
 class TrainingError(Error):
     """A training run cannot go on."""
+
+
+def require(module: str, *, extra: str) -> Any:
+    """Import an optional dependency, or say which extra brings it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise Error(f"this needs the '{extra}' extra: pip install 'ctcdiac[{extra}]' ({error})") from error
