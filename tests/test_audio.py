@@ -1,0 +1,250 @@
+import io
+import os
+import subprocess
+import sys
+import tracemalloc
+from types import SimpleNamespace
+
+import av
+import numpy as np
+import pytest
+import soundfile
+
+from ctcdiac import AudioError, InputError
+from ctcdiac.audio import load_audio
+
+RATE = 16000
+CODECS = {
+    "wav": "pcm_s16le",
+    "flac": "flac",
+    "mp3": "libmp3lame",
+    "opus": "libopus",
+    "webm": "libopus",
+    "m4a": "aac",
+}
+
+
+def sweep(seconds, rate=RATE):
+    """A rising tone: no two stretches are alike, so a shift in time shows."""
+    time = np.arange(round(seconds * rate)) / rate
+    return (0.5 * np.sin(2 * np.pi * (100 + 10 * time) * time)).astype(np.float32)
+
+
+def write(path, samples, rate=48000, options=None, **metadata):
+    if path.suffix == ".ogg":
+        with soundfile.SoundFile(path, "w", rate, 1) as file:
+            for start in range(0, len(samples), rate):
+                file.write(samples[start : start + rate])
+        return path
+    with av.open(f"file:{path}", "w", options=options) as container:
+        container.metadata.update(metadata)
+        stream = container.add_stream(CODECS[path.suffix[1:]], rate, layout="mono")
+        frame = av.AudioFrame.from_ndarray(samples[None], "flt", "mono")
+        frame.rate, frame.pts = rate, 0
+        container.mux(stream.encode(frame) + stream.encode())
+    return path
+
+
+def assert_same_sound(actual, expected, tolerance=0.02):
+    assert actual.dtype == np.float32
+    assert -2 <= len(actual) - len(expected) <= 0.03 * RATE  # lossy codecs fill their last frame
+    length = min(len(actual), len(expected))
+    assert np.abs(actual[:length] - expected[:length]).mean() < tolerance
+
+
+@pytest.mark.parametrize("suffix", [*CODECS, "ogg"])
+def test_every_format_whole_and_in_segments(tmp_path, suffix):
+    path = write(tmp_path / f"a:b c.{suffix}", sweep(8, 48000))
+    assert_same_sound(load_audio(path, RATE), sweep(8))
+    assert_same_sound(load_audio(path.read_bytes(), RATE), sweep(8))
+    for offset in (0.25, 5.5):
+        segment = load_audio(str(path), RATE, offset=offset, duration=1.5)
+        assert len(segment) == 1.5 * RATE
+        expected = sweep(8)[int(offset * RATE) :][: len(segment)]
+        assert_same_sound(segment, expected, 0.35 if suffix == "webm" else 0.02)  # its times are whole ms
+    assert_same_sound(load_audio(path, RATE, offset=1, duration=100), sweep(8)[RATE:])
+    with pytest.raises(AudioError, match="no samples after 60 s"):
+        load_audio(path, RATE, offset=60)
+
+
+@pytest.mark.parametrize(
+    ("rate", "subtype", "channels"),
+    [
+        (8000, "PCM_U8", 1),
+        (8000, "ULAW", 1),
+        (44100, "PCM_24", 2),
+        (96000, "PCM_32", 6),
+        (22050, "DOUBLE", 12),
+    ],
+)
+def test_any_rate_depth_and_channel_count(tmp_path, rate, subtype, channels):
+    soundfile.write(tmp_path / "a.wav", np.tile(sweep(1, rate)[:, None], channels), rate, subtype)
+    assert_same_sound(load_audio(tmp_path / "a.wav", RATE), sweep(1))
+
+
+def test_a_voice_on_one_channel_is_kept(tmp_path):
+    stereo = np.stack([np.zeros(RATE), sweep(1)], axis=1)
+    soundfile.write(tmp_path / "a.wav", stereo, RATE)
+    assert_same_sound(load_audio(tmp_path / "a.wav", RATE), sweep(1) / 2)
+    assert_same_sound(load_audio(stereo, RATE, sampling_rate=RATE), sweep(1) / 2)
+
+
+@pytest.mark.parametrize(("suffix", "second_rate"), [("mp3", 44100), ("mp3", 32000), ("ogg", 44100)])
+def test_joined_files_are_read_to_the_end(tmp_path, suffix, second_rate):
+    first = write(tmp_path / f"a.{suffix}", sweep(2, 44100), 44100)
+    second = write(tmp_path / f"b.{suffix}", sweep(3, second_rate), second_rate)
+    assert len(load_audio(first.read_bytes() + second.read_bytes(), RATE)) / RATE == pytest.approx(
+        5, abs=0.15
+    )
+
+
+def test_a_header_that_overstates_the_length_adds_nothing(tmp_path):
+    data = write(tmp_path / "a.mp3", sweep(4, 48000)).read_bytes()
+    assert len(load_audio(data[: len(data) // 2], RATE)) / RATE == pytest.approx(2, abs=0.1)
+
+
+def test_tags_in_a_legacy_encoding_are_ignored(tmp_path):
+    data = write(tmp_path / "a.wav", sweep(1), RATE, title="XXXX").read_bytes()
+    assert b"XXXX" in data
+    assert_same_sound(load_audio(data.replace(b"XXXX", "سورة".encode("cp1256")), RATE), sweep(1))
+
+
+def test_file_objects_are_read_from_their_start_and_left_open(tmp_path):
+    data = write(tmp_path / "a.m4a", sweep(1), RATE).read_bytes()
+    file = io.BytesIO()
+    file.write(data)
+    assert_same_sound(load_audio(file, RATE), sweep(1))
+    assert_same_sound(load_audio(file, RATE), sweep(1))
+    reading, writing = os.pipe()
+    os.write(writing, data)
+    os.close(writing)
+    with open(reading, "rb") as pipe:
+        assert_same_sound(load_audio(pipe, RATE), sweep(1))
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [
+        lambda x: x.astype(np.float64),
+        lambda x: x.astype(np.float16),
+        lambda x: x.tolist(),
+        lambda x: (x * 128 + 128).astype(np.uint8),
+        lambda x: (x * 2**15).astype(np.int16),
+        lambda x: (x * 2**15).astype(">i2"),
+        lambda x: (x * 2**15).astype(np.int16).tolist(),
+        lambda x: x * 2**15,
+        lambda x: (x * 2**23).astype(np.int32),
+        lambda x: (x * 2**31).astype(np.int32),
+        lambda x: np.stack([x, x]),
+        lambda x: np.stack([x, x], axis=1),
+        lambda x: x[None, None],
+    ],
+)
+def test_arrays_of_any_type_and_layout(convert):
+    audio = convert(sweep(1, 22050))
+    assert_same_sound(load_audio(audio, RATE, sampling_rate=22050), sweep(1))
+
+
+def test_the_callers_array_is_not_changed():
+    audio = sweep(1) * 2**15
+    load_audio(audio, RATE, sampling_rate=RATE)
+    assert audio.max() > 16000
+
+
+def test_tensors():
+    import torch
+
+    tensor = torch.from_numpy(sweep(1))[None]
+    for audio in (tensor.bfloat16(), (tensor * 2**15).short(), tensor.clone().requires_grad_()):
+        assert_same_sound(load_audio(audio, RATE, sampling_rate=RATE), sweep(1))
+
+
+def test_datasets_values(tmp_path):
+    path = write(tmp_path / "a.flac", sweep(2, 8000), 8000)
+    decoded = SimpleNamespace(data=sweep(2, 8000)[None], sample_rate=8000)
+    for audio in (
+        {"array": sweep(2, 8000), "sampling_rate": 8000, "path": "elsewhere.wav"},
+        {"bytes": path.read_bytes(), "path": "elsewhere.wav"},
+        {"bytes": None, "path": str(path)},
+        SimpleNamespace(get_all_samples=lambda: decoded),
+    ):
+        assert_same_sound(load_audio(audio, RATE, offset=0.5, duration=1), sweep(2)[8000:24000])
+
+
+def test_a_long_file_takes_little_more_memory_than_its_result(tmp_path):
+    soundfile.write(tmp_path / "a.wav", np.zeros((48000 * 240, 2), np.int16), 48000)
+    tracemalloc.start()
+    samples = load_audio(tmp_path / "a.wav", RATE)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert len(samples) == 240 * RATE
+    assert peak < 1.3 * samples.nbytes
+
+
+def test_a_segment_does_not_read_the_whole_file(tmp_path):
+    class CountingFile(io.BytesIO):
+        count = 0
+
+        def read(self, size=-1):
+            data = super().read(size)
+            self.count += len(data)
+            return data
+
+    soundfile.write(tmp_path / "a.wav", np.zeros(RATE * 600, np.int16), RATE)
+    file = CountingFile((tmp_path / "a.wav").read_bytes())
+    assert len(load_audio(file, RATE, offset=300, duration=2)) == 2 * RATE
+    assert file.count < len(file.getvalue()) / 5
+
+
+@pytest.mark.parametrize(
+    ("audio", "rate", "message"),
+    [
+        ("no/such/file.wav", None, "no/such/file.wav: No such file"),
+        (".", None, "directory"),
+        (b"", None, "empty"),
+        (b"<html>Not found</html>" * 50, None, "not audio"),
+        (np.random.default_rng(0).bytes(50000), None, "corrupt"),
+        (io.StringIO("text"), None, "binary mode"),
+        (np.zeros(100), None, "sampling_rate=16000"),
+        (np.zeros(100), 16, "in Hz"),
+        (np.zeros(100), "16000", "in Hz"),
+        (np.zeros(0), RATE, "no samples"),
+        (np.zeros((80, 3000)), RATE, "one clip"),
+        (np.r_[np.zeros(500), np.nan], RATE, "NaN"),
+        (np.r_[np.zeros(500), np.inf, np.zeros(500)], 8000, "NaN or infinite"),
+        ((np.zeros(100), RATE), None, "got tuple"),
+        (None, RATE, "got NoneType"),
+        ({"audio": "a.wav"}, None, "'array', 'bytes' or 'path'"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_bad_audio_names_the_cause(audio, rate, message):
+    with pytest.raises(AudioError, match=message):
+        load_audio(audio, RATE, sampling_rate=rate)
+
+
+def test_bad_files_name_the_cause(tmp_path):
+    (tmp_path / "empty.mp3").touch()
+    soundfile.write(tmp_path / "header.wav", np.zeros(0), RATE)
+    soundfile.write(tmp_path / "nan.wav", np.r_[sweep(1), np.nan], RATE, "FLOAT")
+    data = write(tmp_path / "hole.flac", sweep(8), RATE).read_bytes()
+    (tmp_path / "hole.flac").write_bytes(data[: len(data) // 3] + data[-len(data) // 3 :])
+    for name, message in [
+        ("empty.mp3", "empty"),
+        ("header.wav", "no samples"),
+        ("nan.wav", "NaN"),
+        ("hole.flac", "corrupt"),
+    ]:
+        with pytest.raises(AudioError, match=f"{name}.*{message}"):
+            load_audio(tmp_path / name, RATE)
+
+
+@pytest.mark.parametrize(("offset", "duration"), [(-1, None), (0, 0), (float("nan"), 1), (0, float("nan"))])
+def test_a_bad_segment_is_refused(offset, duration):
+    with pytest.raises(InputError, match="segment"):
+        load_audio(sweep(1), RATE, sampling_rate=RATE, offset=offset, duration=duration)
+
+
+def test_torch_is_not_imported():
+    code = "import sys, ctcdiac.audio; sys.exit('torch' in sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)
