@@ -1,0 +1,50 @@
+"""Manifests: the lists of clips and transcripts that corpora come with."""
+
+import os
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+from ..errors import InputError
+from .base import PREVIEW, Manifest, Row
+from .folder import Folder
+from .json_rows import JsonArray, JsonLines
+from .table import open_table
+
+__all__ = ["Manifest", "Row", "open_manifest", "read_manifest"]
+
+
+def read_manifest(
+    path: str | os.PathLike, *, audio_column: str | None = None, text_column: str | None = None
+) -> Iterator[Row]:
+    """The rows of a speech corpus, read as they are needed.
+
+    A manifest with no audio or text column raises at once. One bad row raises only when it is used.
+    """
+    manifest = open_manifest(path, audio_column=audio_column, text_column=text_column)
+    manifest.check_columns()
+    return iter(manifest)
+
+
+def open_manifest(
+    path: str | os.PathLike, *, audio_column: str | None = None, text_column: str | None = None
+) -> Manifest:
+    """Rows with any columns, from JSON Lines, a JSON array, CSV, TSV, LJSpeech's format or a folder."""
+    path = Path(path)
+    if path.is_dir():
+        return Folder(path, audio_column, text_column)
+    if not path.is_file():
+        raise InputError(f"{path}: {'not a regular file' if path.exists() else 'no such manifest'}")
+    json_lines = JsonLines(path, audio_column, text_column)
+    lines = [line for _, line in islice(json_lines.lines(), PREVIEW)]
+    starts = [line.lstrip()[:1] for line in lines if line.strip()]
+    if not starts:
+        raise InputError(f"{path} is empty")
+    if "\0" in lines[0]:
+        raise InputError(f"{path} is not UTF-8 text: save it as CSV UTF-8 or JSON Lines")
+    is_json = path.suffix.lower() in (".json", ".jsonl", ".ndjson")
+    if is_json and starts[0] == "[":
+        return JsonArray(path, audio_column, text_column)
+    if is_json or starts[0] == "{":
+        return json_lines
+    return open_table(path, lines, audio_column, text_column)

@@ -1,0 +1,185 @@
+"""What all manifest formats share: rows, and how their columns and audio files are found."""
+
+import math
+import os
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError
+
+Fields = dict[str, Any]
+
+# In order of preference.
+AUDIO_COLUMNS = (
+    *("audio_filepath", "file_name", "path", "audio_path", "audio_file", "audio_filename", "audio"),
+    *("file_path", "file", "wav_filename", "wav_path", "wav_file", "wav"),
+)
+TEXT_COLUMNS = ("text", "sentence", "transcription", "transcript", "normalized_text")
+PREVIEW = 100  # How many lines or rows are looked at to tell what a manifest is.
+
+_UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
+
+
+@dataclass
+class Manifest(ABC):
+    """A corpus in one format. It can be read any number of times, and written again with other values."""
+
+    path: Path
+    audio_column: str | None = None
+    text_column: str | None = None
+
+    @abstractmethod
+    def __iter__(self) -> Iterator["Row"]: ...
+
+    @abstractmethod
+    def write(self, destination: Path, rows: Iterable["Row"]) -> None:
+        """Write `rows` in this manifest's format."""
+
+    @property
+    def folder(self) -> Path:
+        """What relative audio paths start from."""
+        return self.path.parent
+
+    def audio_places(self, name: str) -> list[Path]:
+        """Where an audio file may be: by the manifest, in Common Voice's folder, or in the current one."""
+        return [self.folder / name, self.folder / "clips" / name, Path(name)]
+
+    def text_columns(self, row: "Row") -> list[str]:
+        """The columns that hold the row's transcript."""
+        return [row.column("text", self.text_column, TEXT_COLUMNS)]
+
+    def check_columns(self) -> None:
+        """Raise unless one of the first rows has an audio and a text column."""
+        errors = []
+        for row in islice(self, PREVIEW):
+            try:
+                row.audio_column, row.text_column  # noqa: B018
+                return
+            except InputError as error:
+                errors.append(error)
+        raise errors[0] if errors else InputError(f"{self.path} has no rows")
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        # A byte that is not UTF-8 spoils only its own row.
+        with self.path.open(encoding="utf-8-sig", errors="surrogateescape") as file:
+            yield from enumerate(file, 1)
+
+
+@dataclass(frozen=True)
+class Row:
+    """One row of a manifest. Asking it for something that it lacks raises an InputError with its line.
+
+    Attributes:
+        line: Where the row starts, counted from 1.
+        content: The row's fields or, if it cannot be read, its raw text.
+        problem: Why it cannot be read.
+    """
+
+    manifest: Manifest
+    line: int
+    content: Fields | str
+    problem: str = ""
+
+    @property
+    def fields(self) -> Fields:
+        """The row's values by column, as they were read."""
+        if isinstance(self.content, str):
+            raise self.error(self.problem)
+        return self.content
+
+    @property
+    def audio_column(self) -> str:
+        return self.column("audio", self.manifest.audio_column, AUDIO_COLUMNS)
+
+    @property
+    def text_column(self) -> str:
+        return self.manifest.text_columns(self)[0]
+
+    @property
+    def audio(self) -> Path:
+        """The audio file, which may not exist."""
+        name = self._string(self.audio_column).strip()
+        spellings = dict.fromkeys([name, name.replace("\\", "/")])
+        places = [place for spelling in spellings for place in self.manifest.audio_places(spelling)]
+        return next(filter(os.path.isfile, places), places[0])
+
+    @property
+    def text(self) -> str:
+        return self._string(self.text_column)
+
+    @property
+    def offset(self) -> float:
+        """Where the clip starts in its file, in seconds."""
+        return self._seconds("offset") or 0.0
+
+    @property
+    def duration(self) -> float | None:
+        """A segment's length in seconds. None for a row with no offset, which is its whole file."""
+        return None if self._seconds("offset") is None else self._seconds("duration")
+
+    def get(self, name: str) -> Any:
+        """The value in the column `name`, in any letter case; None if there is no such column."""
+        column = find_column(tuple(self.fields), (name,))
+        return None if column is None else self.fields[column]
+
+    def column(self, role: str, chosen: str | None, usual: tuple[str, ...]) -> str:
+        """The row's own spelling of the `chosen` column or, with none chosen, of the first `usual` one."""
+        names = (chosen,) if chosen else usual
+        column = find_column(tuple(self.fields), names)
+        if column is None:
+            wanted = repr(chosen) if chosen else f"such as {usual[0]!r}"
+            raise self.error(
+                f"no {role} column {wanted} among {list(self.fields)}; --{role}-column names another"
+            )
+        return column
+
+    def error(self, cause: str) -> InputError:
+        return InputError(f"{self.manifest.path.name}, line {self.line}: {cause}")
+
+    def _string(self, column: str) -> str:
+        value = self.fields[column]
+        if value is None or (isinstance(value, str) and not value.strip()):
+            raise self.error(f"{column!r} is empty")
+        if not isinstance(value, str):
+            raise self.error(f"{column!r} must be a string, got {value!r}")
+        return value
+
+    def _seconds(self, name: str) -> float | None:
+        value = self.get(name)
+        if value is None or not str(value).strip():
+            return None
+        # Times have no thousands separator unless they also have decimals, so a lone comma is a decimal one.
+        typed = str(value).replace(",", ".").replace("\N{ARABIC DECIMAL SEPARATOR}", ".")
+        try:
+            seconds = float(typed)
+        except ValueError:
+            seconds = math.nan
+        if not 0 <= seconds < math.inf:
+            raise self.error(f"{name!r} must be a number of seconds such as 12.5, got {value!r}")
+        return seconds
+
+
+@lru_cache(maxsize=256)
+def find_column(columns: tuple[str, ...], names: tuple[str, ...]) -> str | None:
+    """The first of `names` that is among `columns`, whatever its case, spaces and underscores."""
+    by_key = {_key(column): column for column in reversed(columns)}
+    return next(
+        (name if name in columns else by_key[_key(name)] for name in names if _key(name) in by_key), None
+    )
+
+
+def undecoded(manifest: Manifest, line: int, text: str) -> Row | None:
+    """A bad row, if `text` has bytes that are not UTF-8."""
+    if _UNDECODED_BYTE.search(text):
+        return Row(manifest, line, text.rstrip("\n"), "not UTF-8 text: save the file as UTF-8")
+    return None
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[\W_]", "", name).casefold()
