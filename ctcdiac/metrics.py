@@ -1,0 +1,240 @@
+"""Diacritic, word and sentence error rates, as Fadel et al. (2019) define them.
+
+>>> der("كَتَبَ", "كُتِبَ")
+0.6666666666666666
+"""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any, Literal, NamedTuple
+from unicodedata import normalize
+
+import numpy as np
+
+from .errors import InputError, require
+from .orthography import Orthography, Unit, get_orthography
+from .orthography.table import tabulate
+
+Text = str | Iterable[str]
+BARE, MISSING = "none", "missing"
+_SPACE, _SYMBOL = -2, -1
+
+
+class Counts(NamedTuple):
+    """A fraction's two sides, for each line."""
+
+    part: np.ndarray
+    whole: np.ndarray
+
+    @property
+    def rate(self) -> float:
+        """The fraction pooled over all lines; 0 where there is nothing to count."""
+        return int(self.part.sum()) / max(int(self.whole.sum()), 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """A hypothesis set against its reference. Its methods count by line: `compare(r, h).der().rate`."""
+
+    classes: list[str]
+    expected: np.ndarray  # for each letter of the reference, an index into `classes`; 0 is no mark
+    given: np.ndarray
+    final: np.ndarray  # whether the letter ends its word
+    bounds: np.ndarray  # line i has the letters bounds[i]:bounds[i + 1]
+    filled: np.ndarray  # whether each line has more than white space
+    other_letters: np.ndarray  # what Zitouni style adds to each line's totals
+    other_words: np.ndarray
+
+    def der(self, case_ending: bool = True, no_diacritic: bool = True) -> Counts:
+        counted = self._counted(case_ending, no_diacritic)
+        wrong = self._by_line(counted & (self.expected != self.given))
+        return Counts(wrong, self._by_line(counted) + self.other_letters * no_diacritic)
+
+    def wer(self, case_ending: bool = True, no_diacritic: bool = True) -> Counts:
+        wrong = np.flatnonzero(self._counted(case_ending, no_diacritic) & (self.expected != self.given))
+        ends = np.flatnonzero(self.final)
+        wrong_ends = np.zeros_like(self.final)
+        wrong_ends[ends[np.searchsorted(ends, wrong)]] = True
+        return Counts(self._by_line(wrong_ends), self._by_line(self.final) + self.other_words)
+
+    def ser(self, case_ending: bool = True, no_diacritic: bool = True) -> Counts:
+        return Counts(self.der(case_ending, no_diacritic).part > 0, self.filled)
+
+    def coverage(self) -> Counts:
+        """The letters that the hypothesis marks, of all letters."""
+        return Counts(self._by_line(self.given > 0), np.diff(self.bounds))
+
+    def precision(self) -> Counts:
+        """The right marks, of those in the hypothesis."""
+        return Counts(self.recall().part, self.coverage().part)
+
+    def recall(self) -> Counts:
+        """The right marks, of those in the reference."""
+        marked = self.expected > 0
+        return Counts(self._by_line(marked & (self.expected == self.given)), self._by_line(marked))
+
+    def confusions(self) -> Counter[tuple[str, str]]:
+        """How often each class of the reference was given as each other class."""
+        wrong, names = self.expected != self.given, np.array([*self.classes, MISSING])
+        return Counter(
+            zip(names[self.expected[wrong]].tolist(), names[self.given[wrong]].tolist(), strict=True)
+        )
+
+    def _counted(self, case_ending: bool, no_diacritic: bool) -> np.ndarray:
+        return (~self.final | case_ending) & ((self.expected > 0) | no_diacritic)
+
+    def _by_line(self, flags: np.ndarray) -> np.ndarray:
+        return _count_between(flags, self.bounds)
+
+
+def der(
+    reference: Text, hypothesis: Text, case_ending: bool = True, no_diacritic: bool = True, **options: Any
+) -> float:
+    """The fraction of letters whose marks are wrong, pooled over all lines.
+
+    Args:
+        reference, hypothesis: Each a string, or a list of lines.
+        case_ending: Count each word's last letter.
+        no_diacritic: Count the letters that are bare in the reference.
+        options: As for `compare`.
+    """
+    return compare(reference, hypothesis, **options).der(case_ending, no_diacritic).rate
+
+
+def wer(
+    reference: Text, hypothesis: Text, case_ending: bool = True, no_diacritic: bool = True, **options: Any
+) -> float:
+    """The fraction of words with a letter that `der` counts as wrong."""
+    return compare(reference, hypothesis, **options).wer(case_ending, no_diacritic).rate
+
+
+def ser(
+    reference: Text, hypothesis: Text, case_ending: bool = True, no_diacritic: bool = True, **options: Any
+) -> float:
+    """The fraction of lines with a letter that `der` counts as wrong. Blank lines do not count."""
+    return compare(reference, hypothesis, **options).ser(case_ending, no_diacritic).rate
+
+
+def compare(
+    reference: Text,
+    hypothesis: Text,
+    *,
+    language: str | Orthography = "ar",
+    match: Literal["exact", "position", "align"] = "exact",
+    style: Literal["fadel", "zitouni"] = "fadel",
+) -> Comparison:
+    """Pair the letters of two texts once, for any number of figures.
+
+    Args:
+        match: "exact" refuses lines whose letters differ. "position" does as Fadel et al.'s scorer: it
+            pairs the n-th letters of each line, whatever they are, and knows no variant spellings. "align"
+            pairs letters by edit distance, for free speech recognition: a letter that the hypothesis lacks is
+            wrong, and one that it adds is ignored.
+        style: "fadel" scores the orthography's letters, and anything else separates words. "zitouni" also
+            counts digits, punctuation and other scripts, as right.
+    """
+    if match not in ("exact", "position", "align"):
+        raise InputError(f"match must be 'exact', 'position' or 'align', not {match!r}")
+    if style not in ("fadel", "zitouni"):
+        raise InputError(f"style must be 'fadel' or 'zitouni', not {style!r}")
+    orthography, classes = get_orthography(language), {BARE: 0}
+    if match == "position":
+        orthography = _literal(orthography)
+    lines, other_lines = _lines(reference, "reference"), _lines(hypothesis, "hypothesis")
+    if len(lines) != len(other_lines):
+        raise InputError(f"the reference has {len(lines)} lines and the hypothesis {len(other_lines)}")
+    expected, given = _Letters(lines, orthography, classes), _Letters(other_lines, orthography, classes)
+
+    marks = given.marks
+    paired = np.array_equal(expected.bounds, given.bounds)
+    if not (paired and (match == "position" or np.array_equal(expected.letters, given.letters))):
+        if match != "align":
+            raise _mismatch(expected, given, by_position=match == "position")
+        marks = _align(expected, given)
+    filled = np.array([bool(line.strip()) for line in lines], bool)
+    others = expected.others() if style == "zitouni" else np.zeros((2, len(lines)), int)
+    return Comparison(
+        list(classes), expected.marks, marks, expected.final(), expected.bounds, filled, *others
+    )
+
+
+class _Letters:
+    """The letters of some lines, as code points, and the class of each one's marks."""
+
+    def __init__(self, lines: list[str], orthography: Orthography, classes: dict[str, int]) -> None:
+        units, index, offset = tabulate("\n".join([*lines, ""]), orthography)
+        kinds = [ord(u.letter[0]) if u.letter else _SPACE if u.text.isspace() else _SYMBOL for u in units]
+        marks = [classes.setdefault(_class_name(unit, orthography), len(classes)) for unit in units]
+        self.kinds = np.array(kinds, np.int32).take(index)
+        self.slots = np.flatnonzero(self.kinds >= 0)
+        self.letters = self.kinds.take(self.slots)
+        self.marks = np.array(marks, np.int16).take(index.take(self.slots))
+        self.unit_bounds = np.searchsorted(offset, np.cumsum([0, *(len(line) + 1 for line in lines)]))
+        self.bounds = np.searchsorted(self.slots, self.unit_bounds)
+
+    def final(self) -> np.ndarray:
+        return self.kinds[1:].take(self.slots) < 0
+
+    def others(self) -> np.ndarray:
+        """For each line: the units that are no letters, and the words that hold only such units."""
+        spaces = np.flatnonzero(self.kinds == _SPACE)
+        runs = np.append(-1, spaces)
+        ends_run = np.zeros(len(self.kinds), bool)
+        ends_run[spaces] = (np.diff(runs) > 1) & (_count_between(self.kinds >= 0, runs) == 0)
+        return np.array(
+            [_count_between(flags, self.unit_bounds) for flags in (self.kinds == _SYMBOL, ends_run)]
+        )
+
+    def line(self, number: int) -> str:
+        return "".join(map(chr, self.letters[self.bounds[number] : self.bounds[number + 1]].tolist()))
+
+
+@cache
+def _literal(orthography: Orthography) -> Orthography:
+    return replace(orthography, variants={}, joiners="", displaced=())
+
+
+def _lines(text: Text, name: str) -> list[str]:
+    if isinstance(text, str):
+        return text.rstrip().splitlines() or [""]
+    lines = list(text) if isinstance(text, Iterable) else [text]
+    if strays := [type(line).__name__ for line in lines if not isinstance(line, str)]:
+        raise InputError(f"the {name} must be a string or a list of strings, but holds {strays[0]}")
+    return lines
+
+
+def _class_name(unit: Unit, orthography: Orthography) -> str:
+    """The marks on a dotted circle, so that they compare across letters; or a form with no parts, like ł."""
+    if not unit.letter or not unit.reading:
+        return BARE
+    form, letter = (normalize("NFD", orthography.readings[unit.letter][i]) for i in (unit.reading, 0))
+    marks = "".join(c for c in form if c not in letter)
+    return "\N{DOTTED CIRCLE}" + marks if form[0] == letter[0] else normalize("NFC", form)
+
+
+def _count_between(flags: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    return np.diff(np.searchsorted(np.flatnonzero(flags), bounds))
+
+
+def _mismatch(expected: _Letters, given: _Letters, *, by_position: bool) -> InputError:
+    pairs = ((n + 1, expected.line(n), given.line(n)) for n in range(len(expected.bounds) - 1))
+    number, a, b = next((n, a, b) for n, a, b in pairs if len(a) != len(b) or (a != b and not by_position))
+    at = next(i for i in range(len(a) + 1) if a[i : i + 1] != b[i : i + 1])
+    remedy = "'position' or 'align'" if len(a) == len(b) else "'align'"
+    return InputError(
+        f"line {number}: the letters differ from letter {at + 1} on ({a[at : at + 8]!r} of {len(a)} in the "
+        f"reference, {b[at : at + 8]!r} of {len(b)} in the hypothesis); set match to {remedy} to score it"
+    )
+
+
+def _align(expected: _Letters, given: _Letters) -> np.ndarray:
+    """The hypothesis's class for each letter of the reference; -1 where it has no such letter."""
+    opcodes = require("rapidfuzz.distance", extra="align").Levenshtein.opcodes
+    marks = np.full_like(expected.marks, -1)
+    for number, (left, right) in enumerate(zip(expected.bounds[:-1], given.bounds[:-1], strict=True)):
+        for tag, start, stop, other_start, other_stop in opcodes(expected.line(number), given.line(number)):
+            if tag in ("equal", "replace"):
+                marks[left + start : left + stop] = given.marks[right + other_start : right + other_stop]
+    return marks
