@@ -1,11 +1,12 @@
 """What an orthography is: letters, the readings of each, and how typed text maps onto them."""
 
-import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
-from unicodedata import normalize
+from unicodedata import category, combining, decomposition, is_normalized, normalize
+
+from ..errors import InputError
 
 
 class Unit(NamedTuple):
@@ -13,6 +14,7 @@ class Unit(NamedTuple):
 
     A unit with a `letter` is a *slot*. `written[i]` is the unit with that letter's i-th reading, or None
     where the marks already there rule the reading out. Any other unit has one form, its `text`.
+    `letter` is the key in `Orthography.readings`, whatever the case in which it was typed.
     """
 
     text: str
@@ -32,26 +34,49 @@ class Orthography:
     Attributes:
         name: For messages.
         readings: Each bare letter's forms, the bare one first: `{"e": ("e", "é", "è"), "l": ("l", "ł")}`.
-            A letter that takes no marks has one form.
+            A letter that takes no marks has one form. Capitals follow from the lower case.
         partial: Marks that leave room for more. A letter typed with any other mark is settled.
-        variants: Characters that are read as another letter, and stay as they were typed.
+        variants: Characters that are read as another letter or mark, and stay as they were typed.
+        capitals: The forms whose capital is not the one that `str.upper` gives.
         joiners: Characters that only stretch or join the letter before them.
         displaced: Endings whose mark may be typed on them, but belongs to the letter before.
         token_aliases: What models' private tokens stand for.
         transliteration: The Latin character that some models write for each letter and mark.
 
-    >>> Orthography("Esperanto", {"c": ("c", "ĉ"), "u": ("u", "ŭ")}).strip("ĉu")
-    'cu'
+    >>> Orthography("Esperanto", {"c": ("c", "ĉ"), "u": ("u", "ŭ")}).strip("Ĉu")
+    'Cu'
     """
 
     name: str
     readings: Mapping[str, tuple[str, ...]]
     partial: str = ""
     variants: Mapping[str, str] = field(default_factory=dict)
+    capitals: Mapping[str, str] = field(default_factory=dict)
     joiners: str = ""
     displaced: tuple[str, ...] = ()
     token_aliases: Mapping[str, str] = field(default_factory=dict)
     transliteration: Mapping[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if not self.readings:
+            raise InputError(f"{self.name} has no letters")
+        for letter, forms in self.readings.items():
+            if len(letter) != 1 or not forms or forms[0] != letter:
+                raise InputError(f"{self.name}: {letter!r} must be one character, and the first of its forms")
+        seen = set()
+        for bare, (_, forms) in self._cases.items():
+            for form in forms:
+                parts = normalize("NFD", form)
+                marked = parts[:1] == normalize("NFD", bare)[0] and all(
+                    category(c)[0] == "M" for c in parts[1:]
+                )
+                if not marked and len(parts) != 1:
+                    raise InputError(
+                        f"{self.name}: {form!r} is neither {bare!r} with marks nor a single letter"
+                    )
+                if parts in seen:
+                    raise InputError(f"{self.name}: {form!r} is listed twice")
+                seen.add(parts)
 
     @cached_property
     def width(self) -> int:
@@ -62,11 +87,18 @@ class Orthography:
     def marks(self) -> frozenset[str]:
         """The combining characters that readings add to their letters."""
         return frozenset(
-            mark for letter in self.readings for marks in self._marks_of(letter) for mark in marks
+            mark
+            for bare, (_, forms) in self._cases.items()
+            for form in forms
+            for mark in normalize("NFD", form)[1:]
+            if mark not in normalize("NFD", bare)
         )
 
     def strip(self, text: str) -> str:
         """Remove the marks, and change nothing else."""
+        if self._composes:  # alphabets share their accents, and another's letters keep theirs
+            units = self.split(text)
+            return "".join(unit.text.translate(self._bare) if unit.letter else unit.text for unit in units)
         return text.translate(self._bare)
 
     def slots(self, text: str) -> list[Unit]:
@@ -75,96 +107,117 @@ class Orthography:
 
     def split(self, text: str) -> list[Unit]:
         """Cut `text` into units, whose texts join to `text` again."""
+        attached = set(filter(self.attaches, set(text)))
         clusters: list[str] = []
         for character in text:
-            if clusters and self.attaches(character) and not clusters[-1].isspace():
+            if character in attached and clusters and not clusters[-1].isspace():
                 clusters[-1] += character
             else:
                 clusters.append(character)
-        decomposed = self._composes and not unicodedata.is_normalized("NFC", text)
+        decomposed = self._composes and is_normalized("NFD", text) and not is_normalized("NFC", text)
         units = [self._unit(cluster, decomposed) for cluster in clusters]
-        for index in range(1, len(units)):
-            if clusters[index] in self.displaced:
-                units[index - 1 : index + 1] = self._move_back(units[index - 1], units[index])
+        if any(ending in text for ending in self.displaced):
+            for index in range(1, len(units)):
+                if clusters[index] in self.displaced:
+                    units[index - 1 : index + 1] = self._move_back(units[index - 1], units[index])
         return units
 
     def attaches(self, character: str) -> bool:
         """Whether `character` belongs to the unit before it."""
-        return character in self.joiners or unicodedata.category(character) == "Mn"
-
-    def _marks_of(self, letter: str) -> list[str]:
-        """What each reading adds to `letter`; empty for a reading that Unicode does not decompose."""
-        own = normalize("NFD", letter)
-        return [
-            "".join(c for c in normalize("NFD", form)[1:] if c not in own) for form in self.readings[letter]
-        ]
+        return character in self.joiners or category(character) == "Mn" or character in self.marks
 
     @cached_property
-    def _fused(self) -> dict[str, str]:
-        """The bare letter of each reading that is a single character."""
-        forms = (
-            (normalize("NFC", form), letter) for letter, forms in self.readings.items() for form in forms
-        )
-        return {
-            form[0]: letter for form, letter in forms if form[0] != letter and form[0] not in self.readings
+    def _cases(self) -> dict[str, tuple[str, tuple[str, ...]]]:
+        """For each bare letter in either case: its key in `readings`, and its forms in that case."""
+        capitals = {
+            letter.upper(): (letter, tuple(self.capitals.get(form, form.upper()) for form in forms))
+            for letter, forms in self.readings.items()
+            if len(letter.upper()) == 1
         }
+        return capitals | {letter: (letter, tuple(forms)) for letter, forms in self.readings.items()}
 
     @cached_property
     def _composes(self) -> bool:
-        return bool(self._fused)
+        """Whether Unicode has single characters for marked letters."""
+        return any(len(normalize("NFC", form)) == 1 for forms in self.readings.values() for form in forms[1:])
+
+    @cached_property
+    def _signs(self) -> dict[str, str]:
+        """What stripping leaves of each mark, and of each letter like đ that Unicode does not take apart."""
+        signs = dict.fromkeys(self.marks, "")
+        for bare, (_, forms) in self._cases.items():
+            signs |= {form: bare for form in forms if form != bare and len(normalize("NFD", form)) == 1}
+        return signs | {variant: signs[sign] for variant, sign in self.variants.items() if sign in signs}
 
     @cached_property
     def _bare(self) -> dict[int, str]:
-        return str.maketrans(self._fused | dict.fromkeys(self.marks, ""))
+        """The table that strips: the signs, and every precomposed letter that holds one."""
+        table = str.maketrans(self._signs)
+        for character, parts in _precomposed().items():
+            bare = parts.translate(table)
+            if bare != parts and bare[:1] in self._cases:
+                table[ord(character)] = normalize("NFC", bare)
+        return table
+
+    def _signs_in(self, text: str) -> list[str]:
+        """The signs that `text` holds, in the order in which they were typed."""
+        parts = (part for character in text for part in normalize("NFD", character))
+        return [self.variants.get(part, part) for part in parts if part in self._signs]
 
     @lru_cache(maxsize=1 << 14)  # noqa: B019 (orthographies live as long as the program)
     def _unit(self, cluster: str, decomposed: bool) -> Unit:
-        bare = self.strip(cluster)
+        bare = cluster.translate(self._bare)
         first = normalize("NFC", "".join(c for c in bare if c not in self.joiners))[:1]
-        letter = next((c for c in (self.variants.get(first), first, bare[:1]) if c in self.readings), None)
-        if letter is None or self.attaches(cluster[0]):
+        candidates = (self.variants.get(first, first), normalize("NFD", first)[:1])
+        base = next((candidate for candidate in candidates if candidate in self._cases), None)
+        if base is None or self.attaches(cluster[0]):
             return Unit(cluster, "", (cluster,))
 
-        forms = self.readings[letter]
-        base = cluster[0] if cluster[0] in self._fused else letter
-        typed = [c for c in cluster[1:] if c in self.marks]
+        letter, forms = self._cases[base]
+        signs = [sorted(self._signs_in(form)) for form in forms]
+        typed = self._signs_in(cluster)
         # Marks that make no legal reading together count as the first of them.
-        spelled = [normalize("NFD", form) for form in forms]
-        candidates = (normalize("NFD", base + "".join(typed[:count])) for count in range(len(typed), -1, -1))
-        reading = next(spelled.index(form) for form in candidates if form in spelled)
+        prefixes = (sorted(typed[:count]) for count in range(len(typed), -1, -1))
+        reading = next(signs.index(prefix) for prefix in prefixes if prefix in signs)
 
         written: list[str | None] = [None] * len(forms)
-        present = self._marks_of(letter)[reading]
-        legal = normalize("NFD", base + "".join(typed)) == spelled[reading]
-        if legal and (reading == 0 or (present and set(present) <= set(self.partial))):
-            for index, marks in enumerate(self._marks_of(letter)):
-                if set(present) <= set(marks):
-                    written[index] = self._write(cluster, forms[index], set(marks) - set(present), decomposed)
+        foreign = self._composes and bare != base  # the ü of a German name in Czech takes no accent
+        if sorted(typed) == signs[reading] and set(typed) <= set(self.partial) and not foreign:
+            for index, form in enumerate(forms):
+                if set(typed) <= set(signs[index]):
+                    written[index] = self._write(cluster, form, typed, decomposed)
         written[reading] = cluster
         return Unit(cluster, letter, tuple(written))
 
-    def _write(self, cluster: str, form: str, added: Iterable[str], decomposed: bool) -> str:
-        """`cluster` with the marks that make it read as `form`."""
-        if self._composes:
-            others = "".join(c for c in cluster[1:] if c not in self.marks)
-            return normalize("NFD" if decomposed else "NFC", form) + others
-        for mark in sorted(added, key=unicodedata.combining):
-            at = 1
-            while at < len(cluster) and 0 < unicodedata.combining(cluster[at]) <= unicodedata.combining(mark):
+    def _write(self, cluster: str, form: str, typed: list[str], decomposed: bool) -> str:
+        """`cluster`, with what `form` has beyond the signs already `typed`."""
+        for sign in self._signs_in(form):
+            if sign in typed:
+                continue
+            if sign not in self.marks:  # a letter like đ
+                cluster = sign + cluster[1:]
+                continue
+            at = 1  # canonical order, as far as the marks already there allow
+            while at < len(cluster) and (
+                0 < combining(cluster[at]) <= combining(sign)
+                or (not combining(sign) and cluster[at] in self.marks)
+            ):
                 at += 1
-            cluster = cluster[:at] + mark + cluster[at:]
-        return cluster
+            cluster = cluster[:at] + sign + cluster[at:]
+        return normalize("NFD" if decomposed else "NFC", cluster) if self._composes else cluster
 
     def _move_back(self, before: Unit, ending: Unit) -> tuple[Unit, Unit]:
         """Read the ending's mark as the previous letter's, and leave it where it was typed."""
         mark = ending.text[1:]
-        marks = self._marks_of(before.letter) if before.letter else []
-        written = tuple(
-            form.replace(mark, "") if form and mark in added else None
-            for form, added in zip(before.written, marks, strict=False)
-        )
-        if before.text not in written:
+        written = tuple(form.replace(mark, "") if form and mark in form else None for form in before.written)
+        if not before.letter or before.text not in written:
             return before, ending
         return before._replace(written=written), ending._replace(
             written=(ending.text,) + (None,) * (len(ending.written) - 1)
         )
+
+
+@cache
+def _precomposed() -> dict[str, str]:
+    """The parts of each character that Unicode takes apart."""
+    return {c: normalize("NFD", c) for c in filter(decomposition, map(chr, range(0x10000)))}
