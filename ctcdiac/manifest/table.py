@@ -1,10 +1,11 @@
 """Manifests as tables: CSV, TSV, and LJSpeech's `metadata.csv`."""
 
 import csv
+import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from itertools import islice
+from dataclasses import dataclass, field, replace
+from itertools import islice, takewhile
 from pathlib import Path
 
 from ..errors import InputError
@@ -15,7 +16,7 @@ DELIMITERS = ",\t;|"
 
 @dataclass
 class Table(Manifest):
-    """Rows of cells under `columns`, after the `preamble`: any title lines, and the header as it was typed."""
+    """Rows of cells under `columns`, after the `preamble`: any title lines and the header, as typed."""
 
     delimiter: str = ","
     columns: list[str] = field(default_factory=list)
@@ -26,7 +27,7 @@ class Table(Manifest):
     def __iter__(self) -> Iterator[Row]:
         header = self.preamble[-1] if self.preamble else None
         for number, record in self._records():
-            cells = self._split(record)
+            cells = self.split(record)
             if record == header or not any(map(str.strip, cells)):
                 continue
             if any(map(str.strip, cells[len(self.columns) :])):
@@ -65,6 +66,11 @@ class Table(Manifest):
                 else:
                     file.write(self.delimiter.join(cells) + "\n")
 
+    def split(self, record: str) -> list[str]:
+        cells = _unquote(record, self.delimiter, self.padded) if self.quoting else None
+        cells = cells or record.rstrip("\n").split(self.delimiter)
+        return [cell.lstrip(" ") for cell in cells] if self.padded else cells
+
     def _records(self) -> Iterator[tuple[int, str]]:
         """Each row's first line number and its text, which a quoted cell may carry over several lines."""
         start, held = 0, ""
@@ -88,10 +94,6 @@ class Table(Manifest):
         return _unquote(text, self.delimiter, self.padded) is None and bool(
             _unquote(text + '"', self.delimiter, self.padded)
         )
-
-    def _split(self, record: str) -> list[str]:
-        cells = _unquote(record, self.delimiter, self.padded) if self.quoting else None
-        return cells or record.rstrip("\n").split(self.delimiter)
 
 
 class LJSpeech(Table):
@@ -122,35 +124,72 @@ def open_table(path: Path, lines: list[str], audio_column: str | None, text_colu
             candidates.append((rank, index, delimiter, cells))
     (known, *_), index, delimiter, cells = max(candidates)
 
-    piped = [line.rstrip("\n").split("|") for line in lines if "|" in line]
-    if not known and len(piped) >= sum(map(bool, map(str.strip, lines))) / 2:
-        return LJSpeech(path, audio_column or "id", text_column, "|", _ljspeech_columns(piped), quoting=False)
+    if not known and (table := _headerless(LJSpeech(path, audio_column or "id", text_column), lines)):
+        return table
 
     repeated = [name for name, count in Counter(filter(None, cells)).items() if count > 1]
     if repeated:
         raise InputError(f"{path.name}, line {index + 1}: two columns are named {repeated[0]!r}")
     header = lines[index]
-    # Common Voice writes quotation marks as they are.
+    # Common Voice writes quotation marks as they are, until a spreadsheet saves it and doubles them.
     common_voice = delimiter == "\t" and {"client_id", "path", "sentence"} <= set(header.split())
-    padded = header.count(f"{delimiter} ") >= len(cells) - 1 > 0
+    quoting = not common_voice or any('""' in line for line in lines)
+    preamble = lines[: index + 1]
     return Table(
-        path, audio_column, text_column, delimiter, list(cells), lines[: index + 1], not common_voice, padded
+        path,
+        audio_column,
+        text_column,
+        delimiter,
+        list(cells),
+        preamble,
+        quoting,
+        _is_padded(header, delimiter),
     )
+
+
+def _headerless(table: LJSpeech, lines: list[str]) -> LJSpeech | None:
+    """`table` laid out as `lines` are, if they have LJSpeech's "|" or begin with the names of audio files."""
+
+    def names_audio(line: str, delimiter: str) -> bool:
+        name = line.split(delimiter)[0].strip('" ')
+        return delimiter in line and any(map(os.path.isfile, table.audio_places(name)))
+
+    piped = sum("|" in line for line in lines) >= sum(bool(line.strip()) for line in lines) / 2
+    found = (d for d in DELIMITERS if any(names_audio(line, d) for line in lines))
+    delimiter = next(found, "|" if piped else None)
+    if delimiter is None:
+        return None
+
+    def is_title(line: str) -> bool:
+        return delimiter not in line.strip(f'{delimiter}" \n') and not names_audio(line, delimiter)
+
+    titles = list(takewhile(is_title, lines))
+    body = [line for line in lines[len(titles) :] if line.strip()]
+    if not body:
+        return None
+    quoting = delimiter != "|" or body[0].startswith('"') or any('""' in line for line in body)
+    table = replace(
+        table, delimiter=delimiter, preamble=titles, quoting=quoting, padded=_is_padded(body[0], delimiter)
+    )
+    return replace(table, columns=_ljspeech_columns([table.split(line) for line in body]))
+
+
+def _is_padded(line: str, delimiter: str) -> bool:
+    return line.count(f"{delimiter} ") == line.count(delimiter) > 0
 
 
 def _ljspeech_columns(rows: list[list[str]]) -> list[str]:
     width = Counter(map(len, rows)).most_common(1)[0][0]
     if width == 2:
         return ["id", "text"]
-    if width > 3:
-        return ["id", *map(_untitled, range(1, width))]
+    rest = [""] * (width - 3)
     # Multi-speaker corpora put a speaker's name or number before or after the text.
-    filled = [row for row in rows if len(row) == 3 and row[1].strip() and row[2].strip()]
+    filled = [row for row in rows if len(row) >= 3 and row[1].strip() and row[2].strip()]
     alike = sum(len(set(row[1]) & set(row[2])) > len(set(row[1])) / 2 for row in filled)
     if alike >= len(filled) / 2:
-        return ["id", "text", "normalized_text"]
+        return ["id", "text", "normalized_text", *rest]
     second, third = (sum(len(text) for text in {row[i] for row in filled}) for i in (1, 2))
-    return ["id", "text", "speaker"] if second > third else ["id", "speaker", "text"]
+    return ["id", "text", "speaker", *rest] if second > third else ["id", "speaker", "text", *rest]
 
 
 def _unquote(text: str, delimiter: str, padded: bool) -> list[str] | None:

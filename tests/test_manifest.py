@@ -1,0 +1,185 @@
+import csv
+import io
+import json
+import pickle
+from dataclasses import replace
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from ctcdiac import InputError
+from ctcdiac.manifest import open_manifest, read_manifest
+
+CLIPS = [("a.wav", "كتب الولد"), ("b.wav", "ذهب, ثم عاد")]
+JSON_LINES = "".join(
+    json.dumps({"audio_filepath": a, "text": t}, ensure_ascii=False) + "\n" for a, t in CLIPS
+)
+CSV = 'file_name,transcription\na.wav,كتب الولد\nb.wav,"ذهب, ثم عاد"\n'
+SEMICOLONS = "path;sentence\na.wav;كتب الولد\nb.wav;ذهب, ثم عاد\n"
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(content, name="corpus.csv"):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return save
+
+
+def clips(path, **columns):
+    folder = path if path.is_dir() else path.parent
+    return [(row.audio.relative_to(folder).as_posix(), row.text) for row in read_manifest(path, **columns)]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("m.jsonl", JSON_LINES),
+        ("m.json", JSON_LINES),
+        ("m.txt", JSON_LINES),
+        ("m.jsonl", "\ufeff" + JSON_LINES.replace("\n", "\r\n\r\n\ufeff", 1).rstrip()),
+        ("m.json", json.dumps([{"Audio": a, "TEXT": t} for a, t in CLIPS], indent=2)),
+        ("m.csv", CSV),
+        ("m.csv", "\ufeff" + CSV.replace("\n", "\r\n")),
+        ("m.csv", CSV.replace("\n", "\r")),
+        ("m.csv", CSV.replace("file_name,transcription", "File Name ,TRANSCRIPTION")),
+        ("m.csv", "My corpus,\nFile,export.csv\n,\n" + CSV + ",\n,\n"),
+        ("m.csv", CSV.replace("\n", ",\n")),
+        ("m.csv", 'path, text\na.wav, كتب الولد\nb.wav, "ذهب, ثم عاد"\n'),
+        ("m.csv", SEMICOLONS),
+        ("m.csv", "sep=;\n" + SEMICOLONS),
+        ("m.csv", SEMICOLONS.replace("b.wav", "\npath;sentence\nb.wav")),
+        ("m.tsv", SEMICOLONS.replace(";", "\t")),
+        ("m.csv", SEMICOLONS.replace(";", "|")),
+    ],
+)
+def test_each_way_of_saving_gives_the_same_rows(saved, name, content):
+    assert clips(saved(content, name)) == CLIPS
+
+
+def test_common_voice_has_a_clips_folder_and_no_quoting(saved):
+    saved("", "clips/a.mp3")
+    path = saved('client_id\tpath\tsentence\n1\ta.mp3\t"كتب"\n2\ta.mp3\t"ذهب\n3\ta.mp3\tعاد"\n', "dev.tsv")
+    assert clips(path) == [("clips/a.mp3", '"كتب"'), ("clips/a.mp3", '"ذهب'), ("clips/a.mp3", 'عاد"')]
+
+
+def test_common_voice_as_a_spreadsheet_saves_it(saved):
+    assert clips(saved('client_id\tpath\tsentence\n1\ta\t"قال ""نعم"""\n')) == [("a", 'قال "نعم"')]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'a|"كتب" الولد\nb|ذهب, ثم عاد\n',
+        'a|"كتب" الولد|\nb|ذهب, 2 عاد|ذهب, ثم عاد\n',
+        'My corpus\n\na|"كتب" الولد||\nb|ذهب, ثم عاد|ذهب, ثم عاد|\n',
+        '"a"|"""كتب"" الولد"\n"b"|"ذهب, ثم عاد"\n',
+        'a| "كتب" الولد\nb| ذهب, ثم عاد\n',
+        'a;"""كتب"" الولد"\nb;ذهب, ثم عاد\n',
+        'a.wav\t"كتب" الولد\nb.wav\tذهب, ثم عاد\n',
+        'a|speaker1|"كتب" الولد\nb|speaker1|ذهب, ثم عاد\n',
+        'wavs/a.wav|"كتب" الولد|7\nwavs/b.wav|ذهب, ثم عاد|7\n',
+    ],
+)
+def test_ljspeech(saved, content):
+    saved("", "wavs/a.wav"), saved("", "wavs/b.wav")
+    assert clips(saved(content)) == [("wavs/a.wav", '"كتب" الولد'), ("wavs/b.wav", "ذهب, ثم عاد")]
+
+
+def test_folder(saved, tmp_path):
+    for name in ("b.WAV", "._b.WAV", "a/1.flac", "notes.pdf"):
+        saved("", name)
+    saved("\ufeffكتب\r\n", "b.txt"), saved("ذهب", "a/1.txt")
+    (tmp_path / "a/up").symlink_to(tmp_path)
+    assert clips(tmp_path) == [("a/1.flac", "ذهب"), ("b.WAV", "كتب")]
+
+
+def test_options_name_other_columns(saved):
+    path = saved("Export\nclip;text;Said\na.wav;x;كتب\n")
+    assert clips(path, audio_column="clip", text_column="said") == [("a.wav", "كتب")]
+
+
+def test_rows_need_no_audio_column(saved):
+    rows = open_manifest(saved("gold,guess\nكَتَبَ,كُتِبَ\n"))
+    assert [row.fields for row in rows] == [{"gold": "كَتَبَ", "guess": "كُتِبَ"}]
+
+
+def test_windows_paths(saved):
+    saved("", "wavs/a.wav")
+    assert clips(saved("path,text\nwavs\\a.wav,كتب\n")) == [("wavs/a.wav", "كتب")]
+
+
+def test_only_an_offset_makes_a_segment(saved):
+    path = saved("path;text;offset;duration\na;x;;2\na;x;0;2\na;x;1,5;٢٫٥\na;x;3;\n")
+    segments = [(row.offset, row.duration) for row in read_manifest(path)]
+    assert segments == [(0, None), (0, 2), (1.5, 2.5), (3, None)]
+
+
+def test_a_stray_quote_swallows_no_row(saved):
+    path = saved('path,text\na,"كتب\nb,ذهب\nc,عاد"\nd,"سطر\n\nوسطر"\n')
+    assert clips(path) == [("a", '"كتب'), ("b", "ذهب"), ("c", 'عاد"'), ("d", "سطر\n\nوسطر")]
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        (b"a,one, two,1", "4 values for 3 columns"),
+        (b"a,,1", "'text' is empty"),
+        (b" ,x,1", "'path' is empty"),
+        (b"a,x,1:30", "'offset' must be a number"),
+        (b"a,x,-1", "'offset' must be a number"),
+        (b"a,x,1.234,5", "4 values"),
+        ("a,كتب,1".encode("cp1256"), "not UTF-8"),
+    ],
+)
+def test_a_bad_row_raises_alone_and_names_its_line(saved, line, cause):
+    bad, good = read_manifest(saved(b"path,text,offset\n" + line + b"\nb,x,1\n"))
+    with pytest.raises(InputError, match=f"line 2: {cause}"):
+        bad.audio, bad.text, bad.offset  # noqa: B018
+    assert good.text == "x"
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("m.csv", "\n", "is empty"),
+        ("m.csv", "path,text\n", "no rows"),
+        ("m.csv", CSV.encode("utf-16"), "not UTF-8"),
+        ("m.csv", CSV.encode("cp1256"), "not UTF-8"),
+        ("m.csv", "path,said\na,x\n", r"no text column .* \['path', 'said'\]; --text-column"),
+        ("m.csv", "path,text,text\na,x,y\n", "two columns are named 'text'"),
+        ("m.jsonl", '{"text": "x"}\n', "no audio column"),
+        ("m.json", '{\n"text": "x"\n}\n', "not one JSON object on one line"),
+        ("m.json", '[{"text": "x"},]', "not valid JSON"),
+    ],
+)
+def test_a_bad_manifest_raises_at_once(saved, name, content, cause):
+    with pytest.raises(InputError, match=cause):
+        read_manifest(saved(content, name))
+
+
+@settings(max_examples=60)
+@given(
+    texts=st.lists(st.text('كت ",;|\t', min_size=1).filter(str.strip), min_size=1, max_size=4),
+    delimiter=st.sampled_from(",;\t|"),
+)
+def test_tables_round_trip(tmp_path_factory, texts, delimiter):
+    folder, file = tmp_path_factory.mktemp("table"), io.StringIO()
+    csv.writer(file, delimiter=delimiter).writerows([("path", "text"), *(("a", text) for text in texts)])
+    (folder / "in.csv").write_bytes(file.getvalue().encode())
+    manifest = open_manifest(folder / "in.csv")
+    assert [row.text for row in manifest] == texts
+    manifest.write(folder / "out.csv", pickle.loads(pickle.dumps(list(manifest))))
+    assert (folder / "out.csv").read_bytes() == file.getvalue().encode()
+
+
+def test_a_format_with_no_quoting_refuses_a_text_that_would_break_it(saved, tmp_path):
+    manifest = open_manifest(saved("a|كتب\n"))
+    with pytest.raises(InputError, match="cannot hold"):
+        manifest.write(
+            tmp_path / "out", [replace(row, content={"id": "a", "text": "x|y"}) for row in manifest]
+        )
