@@ -1,0 +1,47 @@
+"""Whisper's log-mel features, in steps that training can augment between."""
+
+from functools import cache
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+RATE, WINDOW, HOP, MELS = 16_000, 400, 160, 80
+PEAK = 1.35  # where Whisper's features peak for speech at a usual level
+
+
+def features(samples: Tensor) -> Tensor:
+    """[clips, samples] -> [clips, ceil(samples / HOP), MELS]."""
+    return log_mel(power_spectrum(windows(samples)[:, :-1:HOP]))
+
+
+def windows(samples: Tensor) -> Tensor:
+    """A view of the window that is centred on each sample."""
+    return F.pad(samples, (WINDOW // 2, WINDOW // 2)).unfold(-1, WINDOW, 1)
+
+
+def power_spectrum(windows: Tensor) -> Tensor:
+    spectrum = torch.fft.rfft(windows * torch.hann_window(WINDOW, device=windows.device))
+    return spectrum.real.square() + spectrum.imag.square()
+
+
+def log_mel(power: Tensor) -> Tensor:
+    """The top 80 dB below each clip's peak, so that the recording level does not matter."""
+    level = (power @ _filters(power.device)).clamp(min=1e-14).log10()
+    peak = level.amax((1, 2), keepdim=True).clamp(min=-6)  # digital silence stays silent
+    return (level - peak).clamp(min=-8) / 4 + PEAK
+
+
+@cache
+def _filters(device: torch.device) -> Tensor:
+    """Slaney's triangles: evenly spaced up to 1 kHz (15 mel), and logarithmically above."""
+    step = np.log(6.4) / 27
+    mels = np.linspace(0, 15 + np.log(RATE / 2000) / step, MELS + 2)
+    edges = np.where(mels < 15, mels * 200 / 3, 1000 * np.exp((mels - 15) * step))
+    hertz = np.fft.rfftfreq(WINDOW, 1 / RATE)
+    triangles = [
+        np.interp(hertz, (low, middle, high), (0, 2 / (high - low), 0))
+        for low, middle, high in zip(edges, edges[1:], edges[2:], strict=False)
+    ]
+    return torch.tensor(np.stack(triangles, axis=1), dtype=torch.float32, device=device)

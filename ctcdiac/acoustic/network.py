@@ -1,0 +1,156 @@
+"""Whisper's encoder with low-rank adapters, under a small convolutional CTC head.
+
+Whisper's own weights are buffers that are never trained or saved: `state_dict` holds what is ours.
+"""
+
+from dataclasses import dataclass
+
+import torch
+from huggingface_hub import hf_hub_download
+from safetensors import safe_open
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from .features import HOP
+from .hub import loading
+
+STRIDE = 2 * HOP  # samples a frame
+HEAD_SIZE = 64  # of attention, in every Whisper model
+DROPOUT = 0.1
+
+
+@dataclass(frozen=True)
+class Shape:
+    """Which Whisper checkpoint, how many of its layers, and the sizes of what is added to it."""
+
+    encoder: str = "openai/whisper-base"
+    revision: str = "e37978b90ca9030d5170a5c07aadb050351a65bb"
+    layers: int = 6
+    rank: int = 96
+    width: int = 256
+    blocks: int = 3
+
+
+class Network(nn.Module):
+    """Features [clips, 2 * frames, mels] -> logits [clips, frames, outputs]."""
+
+    def __init__(self, shape: Shape, outputs: int) -> None:
+        super().__init__()
+        self.shape = shape
+        self.encoder = Encoder(_pretrained(shape), shape)
+        self.head = nn.Sequential(
+            nn.Dropout(DROPOUT),
+            nn.Linear(2 * self.encoder.positions.shape[1], shape.width),
+            *(Block(shape.width) for _ in range(shape.blocks)),
+            nn.LayerNorm(shape.width),
+            nn.Linear(shape.width, outputs),
+        )
+
+    def forward(self, features: Tensor) -> Tensor:
+        return self.head(self.encoder(features))
+
+
+class Encoder(nn.Module):
+    """Runs on a clip's own length, not Whisper's 30 s. Gives the last layer and an earlier one, side by side."""
+
+    positions: Tensor
+
+    def __init__(self, weights: dict[str, Tensor], shape: Shape) -> None:
+        super().__init__()
+        self.conv1, self.conv2 = (Adapted(weights, name, shape.rank) for name in ("conv1", "conv2"))
+        self.register_buffer("positions", weights["embed_positions.weight"], persistent=False)
+        self.layers = nn.ModuleList(Layer(weights, f"layers.{i}", shape.rank) for i in range(shape.layers))
+
+    def forward(self, features: Tensor) -> Tensor:
+        x = F.gelu(F.conv1d(features.mT, self.conv1.weight(), self.conv1.bias, padding=1))
+        x = F.gelu(F.conv1d(x, self.conv2.weight(), self.conv2.bias, stride=2, padding=1)).mT.contiguous()
+        x = x + self.positions[torch.arange(x.shape[1], device=x.device) % len(self.positions)]
+        states = []
+        for layer in self.layers:
+            x = layer(x)
+            states.append(x)
+        earlier = states[(2 * len(states) - 1) // 3]
+        return torch.cat([F.layer_norm(state, x.shape[-1:]) for state in (earlier, x)], dim=-1)
+
+
+class Layer(nn.Module):
+    def __init__(self, weights: dict[str, Tensor], name: str, rank: int) -> None:
+        super().__init__()
+        self.attention_norm = _norm(weights, f"{name}.self_attn_layer_norm")
+        self.qkv = Adapted(weights, f"{name}.self_attn.qkv_proj", rank)
+        self.out = Adapted(weights, f"{name}.self_attn.out_proj", rank)
+        self.feed_norm = _norm(weights, f"{name}.final_layer_norm")
+        self.fc1, self.fc2 = (Adapted(weights, f"{name}.{part}", rank) for part in ("fc1", "fc2"))
+
+    def forward(self, x: Tensor) -> Tensor:
+        q, k, v = self.qkv(self.attention_norm(x)).unflatten(-1, (3, -1, HEAD_SIZE)).permute(2, 0, 3, 1, 4)
+        attended = F.scaled_dot_product_attention(q, k, v).transpose(1, 2).flatten(2)
+        x = x + F.dropout(self.out(attended), DROPOUT, self.training)
+        return x + F.dropout(self.fc2(F.gelu(self.fc1(self.feed_norm(x)))), DROPOUT, self.training)
+
+
+class Adapted(nn.Module):
+    """A frozen weight, plus a trained correction of low rank."""
+
+    frozen: Tensor
+
+    def __init__(self, weights: dict[str, Tensor], name: str, rank: int) -> None:
+        super().__init__()
+        self.register_buffer("frozen", weights[f"{name}.weight"], persistent=False)
+        outputs, inputs = self.frozen.flatten(1).shape
+        self.bias = nn.Parameter(weights[f"{name}.bias"])
+        self.down = nn.Parameter(torch.randn(rank, inputs) / inputs**0.5)
+        self.up = nn.Parameter(torch.zeros(outputs, rank))
+
+    def weight(self) -> Tensor:
+        return self.frozen + (self.up @ self.down).view_as(self.frozen) if len(self.down) else self.frozen
+
+    def merge(self) -> None:
+        """Fold the correction into the weight, where it costs nothing to run."""
+        self.frozen = self.weight().detach()
+        self.down, self.up = nn.Parameter(torch.empty(0)), nn.Parameter(torch.empty(0))
+
+    def forward(self, x: Tensor) -> Tensor:
+        return F.linear(x, self.weight(), self.bias)
+
+
+class Block(nn.Module):
+    """A depthwise convolution over 180 ms, then a feed-forward layer."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.conv = nn.Conv1d(width, width, 9, padding=4, groups=width)
+        self.feed = nn.Sequential(
+            nn.LayerNorm(width),
+            nn.Linear(width, 2 * width),
+            nn.GELU(),
+            nn.Linear(2 * width, width),
+            nn.Dropout(DROPOUT),
+        )
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x + self.feed(x + self.conv(x.mT.contiguous()).mT)
+
+
+def _norm(weights: dict[str, Tensor], name: str) -> nn.LayerNorm:
+    norm = nn.LayerNorm(len(weights[f"{name}.weight"]))
+    norm.load_state_dict({part: weights[f"{name}.{part}"] for part in ("weight", "bias")})
+    return norm
+
+
+def _pretrained(shape: Shape) -> dict[str, Tensor]:
+    """The checkpoint's encoder, with each layer's query, key and value projections joined into one."""
+    prefix = "model.encoder."
+    with loading(shape.encoder):
+        path = hf_hub_download(shape.encoder, "model.safetensors", revision=shape.revision)
+        with safe_open(path, "pt") as file:
+            names = [name for name in file.keys() if name.startswith(prefix)]  # noqa: SIM118 (not a dict)
+            weights = {name.removeprefix(prefix): file.get_tensor(name).float() for name in names}
+    for layer in range(shape.layers):
+        name = f"layers.{layer}.self_attn"
+        weights[f"{name}.k_proj.bias"] = torch.zeros_like(weights[f"{name}.q_proj.bias"])
+        for part in ("weight", "bias"):
+            weights[f"{name}.qkv_proj.{part}"] = torch.cat(
+                [weights.pop(f"{name}.{p}_proj.{part}") for p in "qkv"]
+            )
+    return weights
