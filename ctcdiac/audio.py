@@ -3,7 +3,6 @@
 import io
 import itertools
 import math
-import numbers
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import nullcontext
@@ -78,9 +77,9 @@ def _unwrap(audio: Any, sampling_rate: int | None) -> tuple[Any, int | None]:
 
 def _from_array(audio: Any, rate: Any, target_rate: int, offset: float, duration: float | None) -> np.ndarray:
     frames = _channels_last(audio)
-    if not isinstance(rate, numbers.Real) or rate not in RATES:
+    if np.ndim(rate) or rate not in RATES:
         raise AudioError(f"an array or tensor needs its rate in Hz, as in sampling_rate=16000; got {rate!r}")
-    frames = frames[round(offset * int(rate)) :][: None if duration is None else round(duration * int(rate))]
+    frames = frames[round(offset * rate) :][: None if duration is None else round(duration * rate)]
     samples = frames.mean(axis=1, dtype=np.float32)
     if frames.dtype.kind != "f" and frames.itemsize <= 2:
         full_scale = 2 ** (8 * frames.itemsize - 1)
@@ -161,7 +160,7 @@ def _container(file: BinaryIO, name: str) -> Any:
     return av.open(file, "r", metadata_errors="ignore", options={"protocol_whitelist": "none"})
 
 
-def _seek(container: Any, name: str, offset: float) -> tuple[float, Iterator[av.AudioFrame]]:
+def _seek(container: Any, name: str, offset: float) -> tuple[float, Iterator[Any]]:
     """The frames from a little before `offset` on, and the time of the first."""
     frames = _decode(container, name)
     first = origin = next(frames, None)
@@ -175,7 +174,7 @@ def _seek(container: Any, name: str, offset: float) -> tuple[float, Iterator[av.
     return 0.0 if first is origin else first.time - origin.time, itertools.chain([first], frames)
 
 
-def _decode(container: Any, name: str) -> Iterator[av.AudioFrame]:
+def _decode(container: Any, name: str) -> Iterator[Any]:
     gapless = container.format.name in ("flac", "ogg")  # whose damaged parts FFmpeg passes over in silence
     good = bad = 0
     end = math.inf

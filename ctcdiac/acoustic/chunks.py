@@ -1,0 +1,53 @@
+"""Run any acoustic model over audio of any length."""
+
+import math
+
+import numpy as np
+from tqdm import tqdm
+
+from ..errors import ModelError
+from . import AcousticModel
+
+WINDOW = 20.0  # seconds that the model hears at once
+CONTEXT = 2.0  # seconds at each inner edge of a window that are heard, but taken from its neighbour
+SHORTEST = 0.25  # seconds; longer than the first window of any model we know
+PATIENCE = 1.0  # seconds before a progress bar shows
+
+
+def log_probs(model: AcousticModel, samples: np.ndarray) -> np.ndarray:
+    """The model's output for `samples`, [frames, len(model.vocabulary)].
+
+    Long audio runs in overlapping windows that start on frame boundaries, so the result has the frames that
+    a single pass would have, and time and memory grow linearly.
+    """
+    hop = model.frame_duration * model.sampling_rate
+    if (missing := round(SHORTEST * model.sampling_rate) - len(samples)) > 0:
+        return _run(model, np.pad(samples, (0, missing)))[: int(len(samples) / hop)]
+
+    # Both in frames, and even: some models pool their frames in pairs.
+    window, context = (2 * math.ceil(seconds / model.frame_duration / 2) for seconds in (WINDOW, CONTEXT))
+    if len(samples) <= round(window * hop):
+        return _run(model, samples)
+
+    starts = range(0, math.ceil(len(samples) / hop) - 2 * context, window - 2 * context)
+    kept = []
+    for start in tqdm(starts, "Listening", unit="window", leave=False, delay=PATIENCE, disable=None):
+        heard = samples[round(start * hop) : round((start + window) * hop)]
+        frames = _run(model, heard)
+        if abs(len(frames) - len(heard) / hop) > context / 4:
+            raise ModelError(
+                f"the model gave {len(frames)} frames for {len(heard) / model.sampling_rate:g} s, where its "
+                f"frame_duration of {model.frame_duration:g} s calls for {len(heard) / hop:.0f}"
+            )
+        kept.append(frames[context if start else 0 : None if start == starts[-1] else window - context])
+    return np.concatenate(kept)
+
+
+def _run(model: AcousticModel, samples: np.ndarray) -> np.ndarray:
+    frames = np.asarray(model(samples))
+    if frames.ndim != 2 or frames.shape[1] != len(model.vocabulary):
+        raise ModelError(
+            f"the model must return [frames, {len(model.vocabulary)}], as wide as its vocabulary; "
+            f"it returned {list(frames.shape)}"
+        )
+    return frames

@@ -1,0 +1,55 @@
+"""Finding a model's files on the Hugging Face hub, and saying in one line why they cannot be loaded."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import huggingface_hub
+from huggingface_hub import errors
+
+from ..errors import Error, ModelError
+
+PATIENCE = 10  # seconds
+
+
+def locate(name: str) -> str:
+    """`name`, if it is a folder or the hub has it; else the folder that it was once downloaded to.
+
+    One question settles it, where the hub's client would retry each file for minutes.
+    """
+    if os.path.exists(name):
+        return name
+    try:
+        huggingface_hub.get_hf_file_metadata(
+            huggingface_hub.hf_hub_url(name, "config.json"), timeout=PATIENCE
+        )
+        return name
+    except errors.HFValidationError as error:
+        raise ModelError(f"cannot load the model {name}: there is no such folder") from error
+    except Exception as error:  # the hub's own errors, and those of whichever HTTP client it uses
+        if isinstance(cached := huggingface_hub.try_to_load_from_cache(name, "config.json"), str):
+            return os.path.dirname(cached)
+        raise ModelError(f"cannot load the model {name}: {_reason(error)}") from error
+
+
+@contextmanager
+def loading(name: str) -> Iterator[None]:
+    """Turn whatever goes wrong while loading the hub model or folder `name` into a `ModelError`."""
+    try:
+        yield
+    except Error:
+        raise
+    except Exception as error:  # the hub, JSON, safetensors and each architecture raise their own kinds
+        offline = isinstance(error, errors.LocalEntryNotFoundError)
+        reason = _reason(error) if offline else str(error).strip().partition("\n")[0] or type(error).__name__
+        raise ModelError(f"cannot load the model {name}: {reason}") from error
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, errors.GatedRepoError):
+        return "it is gated; ask for access on the Hugging Face hub, and log in with `hf auth login`"
+    if isinstance(error, errors.RemoteEntryNotFoundError):
+        return "it is not a transformers model, for it has no config.json"
+    if isinstance(error, errors.HfHubHTTPError) and error.response.status_code in (401, 403, 404):
+        return "there is no such folder, and no public model of that name on the Hugging Face hub"
+    return "it has not been downloaded yet, and the Hugging Face hub cannot be reached"

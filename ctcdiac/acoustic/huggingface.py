@@ -1,0 +1,217 @@
+"""Any Hugging Face CTC model as an `AcousticModel`."""
+
+import os
+import re
+import sys
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import tokenizers
+import torch
+import transformers
+from transformers.utils import logging
+
+from ..device import pick_device
+from ..errors import ModelError
+from ..vocabulary import SENTENCEPIECE, Vocabulary
+from .hub import loading, locate
+
+FORMAT_KEY, FORMAT_VERSION = "ctcdiac_format", 1  # in the config.json of a model that we fine-tuned
+PROBES = (5120, 20480)  # input lengths whose difference is a whole number of frames at every usual stride
+# fmt: off
+MMS_ADAPTERS = {
+    "ar": "ara", "cs": "ces", "de": "deu", "es": "spa", "fr": "fra", "he": "heb",
+    "pl": "pol", "pt": "por", "ro": "ron", "tr": "tur", "vi": "vie", "yo": "yor",
+}
+# fmt: on
+
+
+class HuggingFaceModel:
+    """A loaded `AutoModelForCTC` network, with its feature extractor and tokenizer."""
+
+    def __init__(self, network: Any, extractor: Any, tokenizer: Any) -> None:
+        _check_ctc(network.config, type(network).__name__, type(network))
+        self.network, self.extractor = network, extractor
+        self.sampling_rate: int = extractor.sampling_rate
+        self._lock = threading.Lock()  # conformers keep their last input's position table
+        # Measured, because the stride that a config states is missing or wrong for several architectures.
+        short, long = (self(np.zeros(length, np.float32)) for length in PROBES)
+        hop = round((PROBES[1] - PROBES[0]) / (len(long) - len(short)))
+        self.frame_duration = hop / self.sampling_rate
+        self.vocabulary = _vocabulary(tokenizer, network.config, long.shape[1])
+
+    def __call__(self, samples: np.ndarray) -> np.ndarray:
+        with self._lock, torch.no_grad():
+            if self.network.training:
+                self.network.eval()
+            inputs = extract(self.extractor, [samples]).to(self.network.device, self.network.dtype)
+            logits = self.network(**inputs).logits[0, : count_frames(self.network, inputs, [samples])[0]]
+            return logits.float().log_softmax(-1).cpu().numpy()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Torch refuses to pickle the weight normalization that most of these networks have."""
+        network = self.network
+        weights = {name: tensor.cpu() for name, tensor in network.state_dict().items()}
+        parts = (type(network), network.config, weights, network.device, network.dtype)
+        return vars(self) | {"network": parts, "_lock": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        kind, config, weights, device, dtype = state["network"]
+        with quietly():
+            network = kind.from_pretrained(None, config=config, state_dict=weights, dtype=dtype)
+        vars(self).update(state, network=network.to(device), _lock=threading.Lock())
+
+
+def from_name(name: str, *, language: str | None = None, device: Any = None) -> HuggingFaceModel:
+    """Load from the hub or a folder. `name:adapter` picks another MMS adapter than that of `language`."""
+    device, adapter = pick_device(device), None
+    if not os.path.isdir(name) and (match := re.fullmatch(r"(.+):([\w-]+)", name)):
+        name, adapter = match.groups()
+    with loading(name), quietly():
+        name = locate(name)
+        config = read_config(name)
+        if adapter or getattr(config, "adapter_attn_dim", None):
+            adapter = _choose_adapter(name, adapter, language)
+        options = {"target_lang": adapter} if adapter else {}
+        network, report = transformers.AutoModelForCTC.from_pretrained(
+            name, dtype=torch.float32, output_loading_info=True, **options
+        )
+        # The mask embedding serves training only, and many checkpoints leave it out.
+        if missing := sorted(key for key in report["missing_keys"] if "masked_spec_embed" not in key):
+            raise ModelError(f"{name} has no weights for {missing[0]}: it must be fine-tuned for CTC first")
+        return HuggingFaceModel(network.to(device), *_read_processor(name, adapter))
+
+
+def from_objects(source: Any, *, device: Any = None) -> HuggingFaceModel:
+    """Wrap a pipeline, a network, `(network, processor)` or `(network, feature_extractor, tokenizer)`.
+
+    The network is not copied: it is put in evaluation mode, and moved if a device is named.
+    """
+    parts = list(source) if isinstance(source, tuple | list) else [source]
+    parts += [
+        getattr(part, name, None) for part in parts for name in ("model", "feature_extractor", "tokenizer")
+    ]
+    network, extractor, tokenizer = (
+        next((part for part in parts if isinstance(part, kind)), None)
+        for kind in (
+            transformers.PreTrainedModel,
+            transformers.FeatureExtractionMixin,
+            transformers.PreTrainedTokenizerBase,
+        )
+    )
+    if network is None:
+        raise ModelError(
+            "a model must be a hub name, a folder, a transformers model or pipeline, or a callable with "
+            f"vocabulary, sampling_rate and frame_duration; got {type(source).__name__}"
+        )
+    _check_ctc(network.config, type(network).__name__, type(network))
+    if extractor is None or tokenizer is None:
+        if not network.name_or_path:
+            raise ModelError("this model does not say where its tokenizer is: pass (model, processor)")
+        with loading(network.name_or_path), quietly():
+            saved = _read_processor(locate(network.name_or_path), getattr(network, "target_lang", None))
+        extractor, tokenizer = extractor or saved[0], tokenizer or saved[1]
+    return HuggingFaceModel(
+        network if device is None else network.to(pick_device(device)), extractor, tokenizer
+    )
+
+
+def read_config(name: str) -> Any:
+    """The configuration of a checkpoint that has, or can be given, a CTC head."""
+    if os.path.exists(name) and not os.path.isfile(os.path.join(name, transformers.CONFIG_NAME)):
+        raise ModelError(f"{name} is not a model's folder: it has no {transformers.CONFIG_NAME}")
+    config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+    _check_ctc(config, name)
+    if (version := getattr(config, FORMAT_KEY, FORMAT_VERSION)) != FORMAT_VERSION:
+        raise ModelError(
+            f"{name} has format {version}, and this ctcdiac reads {FORMAT_VERSION}: upgrade ctcdiac"
+        )
+    return config
+
+
+def extract(extractor: Any, clips: Sequence[np.ndarray]) -> Any:
+    """The network's inputs for a padded batch, under whatever names its architecture uses."""
+    return extractor(list(clips), sampling_rate=extractor.sampling_rate, padding=True, return_tensors="pt")
+
+
+def count_frames(network: Any, inputs: Any, clips: Sequence[np.ndarray]) -> torch.Tensor:
+    """How many of the network's output frames are valid, for each clip of a batch."""
+    mask = inputs.get("attention_mask", inputs.get("padding_mask"))
+    lengths = torch.tensor([len(clip) for clip in clips]) if mask is None else mask.long().sum(-1)
+    if hasattr(network, "_get_subsampling_output_length"):
+        return network._get_subsampling_output_length(lengths).long().cpu()
+    return network._get_feat_extract_output_lengths(lengths).long().cpu()
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Hold back transformers' load report, and its progress bars unless there is a terminal to show them."""
+    verbosity, hide_bars = (
+        logging.get_verbosity(),
+        logging.is_progress_bar_enabled() and not sys.stderr.isatty(),
+    )
+    logging.set_verbosity_error()
+    if hide_bars:
+        logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
+        if hide_bars:
+            logging.enable_progress_bar()
+
+
+def _check_ctc(config: Any, name: str, kind: type | None = None) -> None:
+    ctc_kind = transformers.MODEL_FOR_CTC_MAPPING.get(type(config), None)
+    if ctc_kind is None or not issubclass(kind or ctc_kind, ctc_kind):
+        raise ModelError(
+            f"{name} is not a CTC model: pass one that AutoModelForCTC loads, such as a wav2vec2"
+        )
+
+
+def _choose_adapter(name: str, named: str | None, language: str | None) -> str | None:
+    """The adapter named, or else `language`'s. None for a model that was saved with its only one."""
+    tokenizer = _read_processor(name, None)[1]
+    adapters = list(tokenizer.vocab) if getattr(tokenizer, "target_lang", None) else []
+    adapter = named or MMS_ADAPTERS.get(language or "")
+    if adapter in adapters:
+        return adapter
+    if named:
+        raise ModelError(f"{name} has no adapter {named!r}")
+    if len(adapters) > 1:
+        raise ModelError(
+            f"{name} has an adapter for each language: name one, as in {name}:{tokenizer.target_lang}"
+        )
+    return None
+
+
+def _read_processor(name: str, adapter: str | None) -> tuple[Any, Any]:
+    """Extractor and tokenizer, each on its own: a whole processor may import a language model's decoder."""
+    options = {"target_lang": adapter} if adapter else {}
+    try:
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False, **options)
+    except TypeError as error:  # from opening a vocabulary file that is None
+        raise ModelError(f"{name} has no tokenizer, so its output cannot be read") from error
+    return transformers.AutoFeatureExtractor.from_pretrained(name), tokenizer
+
+
+def _vocabulary(tokenizer: Any, config: Any, width: int) -> Vocabulary:
+    """A token for each of the logits' columns: the tokenizer may know more, or fewer."""
+    tokens = [token or "" for token in tokenizer.convert_ids_to_tokens(list(range(width)))]
+    decoder = getattr(getattr(tokenizer, "backend_tokenizer", None), "decoder", None)
+    if isinstance(decoder, tokenizers.decoders.ByteLevel):
+        tokens = [decoder.decode([token]).replace(" ", SENTENCEPIECE) for token in tokens]
+
+    stated = (getattr(config, "blank_token_id", None), config.pad_token_id, tokenizer.pad_token_id)
+    blank = next((column for column in stated if column is not None), None)
+    if blank is None or not 0 <= blank < width:
+        raise ModelError(f"the model's blank (pad_token_id) must be one of its {width} columns, got {blank}")
+
+    delimiter = getattr(tokenizer, "word_delimiter_token", None)
+    if delimiter not in tokens:
+        in_pieces = any(SENTENCEPIECE in token for token in tokens)
+        delimiter = SENTENCEPIECE if in_pieces else " " if " " in tokens else None
+    return Vocabulary(tokens, blank, delimiter)

@@ -1,0 +1,61 @@
+"""Whatever a user passes as `model` -> an `AcousticModel`."""
+
+import os
+import threading
+from typing import Any
+
+from ..errors import ModelError
+from ..orthography import ORTHOGRAPHIES, Orthography, get_orthography
+from ..vocabulary import Vocabulary
+from . import AcousticModel
+
+_LOADING = threading.Lock()  # transformers changes torch's global state while it loads
+
+
+def load_model(model: Any = None, *, language: str | Orthography = "ar", device: Any = None) -> AcousticModel:
+    """Load an acoustic model.
+
+    Args:
+        model: None for the built-in model; a folder from `ctcdiac train`; a Hugging Face CTC model as a hub
+            name, a folder, a pipeline, a model or `(model, processor)`; or your own `AcousticModel`.
+        language: Chooses the built-in model, or an MMS model's adapter unless `model` ends in `:adapter`.
+        device: By default a GPU if there is one, and a loaded model stays where it is.
+    """
+    if hasattr(model, "vocabulary"):
+        return _checked(model)
+    orthography = get_orthography(language)
+    code = next((code for code, known in ORTHOGRAPHIES.items() if known is orthography), None)
+    if model is None and code != "ar":
+        raise ModelError(
+            f"there is no built-in model for {orthography.name}: pass a CTC model that writes its marks "
+            "(a folder, or a hub name such as facebook/mms-1b-all), or train one with `ctcdiac train`"
+        )
+    with _LOADING:
+        return _load(model, code, device)
+
+
+def _load(model: Any, code: str | None, device: Any) -> AcousticModel:
+    # Imported late: each back end takes seconds to import, and a user's own model needs neither.
+    if isinstance(model, str | os.PathLike | None):
+        from ..device import pick_device
+        from . import whisper
+
+        model = os.path.expanduser(whisper.BUILT_IN if model is None else model)
+        if whisper.is_folder(model):
+            return whisper.WhisperCTC.load(model, pick_device(device))
+
+    from . import huggingface
+
+    if isinstance(model, str):
+        return huggingface.from_name(model, language=code, device=device)
+    return huggingface.from_objects(model, device=device)
+
+
+def _checked(model: Any) -> AcousticModel:
+    if not isinstance(model.vocabulary, Vocabulary):
+        raise ModelError(f"a model's vocabulary must be a Vocabulary, got {type(model.vocabulary).__name__}")
+    if not callable(model):
+        raise ModelError("a model must be callable: samples -> log-probabilities")
+    if not getattr(model, "sampling_rate", 0) > 0 or not 0 < getattr(model, "frame_duration", 0) < 1:
+        raise ModelError("a model needs a sampling_rate in Hz and a frame_duration in seconds")
+    return model
