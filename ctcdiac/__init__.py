@@ -1,16 +1,68 @@
 """Restore diacritics from speech: keep the transcript's letters, and listen for its marks."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from .errors import AlignmentError, AudioError, Error, InputError, ModelError, TrainingError
 from .orthography import Orthography
+from .result import Letter, Result, Word
 from .vocabulary import Vocabulary
 
+if TYPE_CHECKING:
+    from . import complexity, corpus, metrics, training
+    from .acoustic import AcousticModel
+    from .diacritizer import Diacritizer, diacritize
+    from .lattice import Lattice, Prior, build_lattice
+    from .prior import load_prior
+    from .search import posterior_decode, prefix_search, viterbi
+
 __all__ = [
+    "AcousticModel",
     "AlignmentError",
     "AudioError",
+    "Diacritizer",
     "Error",
     "InputError",
+    "Lattice",
+    "Letter",
     "ModelError",
     "Orthography",
+    "Prior",
+    "Result",
     "TrainingError",
     "Vocabulary",
+    "Word",
+    "build_lattice",
+    "complexity",
+    "corpus",
+    "diacritize",
+    "load_prior",
+    "metrics",
+    "posterior_decode",
+    "prefix_search",
+    "training",
+    "viterbi",
 ]
+
+_MODULES = {
+    "acoustic": ["AcousticModel"],
+    "diacritizer": ["Diacritizer", "diacritize"],
+    "lattice": ["Lattice", "Prior", "build_lattice"],
+    "prior": ["load_prior"],
+    "search": ["posterior_decode", "prefix_search", "viterbi"],
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Import Numba, PyAV and torch only when something that needs them is first used."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    for module, names in _MODULES.items():
+        if name in names:
+            globals()[name] = getattr(import_module(f".{module}", __name__), name)
+            return globals()[name]
+    return import_module(f".{name}", __name__)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -8,8 +8,20 @@ import numba
 
 def kernel(function: Callable[..., Any], **options: Any) -> Any:
     """Compile with Numba on first use: the GIL is released, and the machine code is kept on disk."""
-    options |= {"nogil": True, "error_model": "numpy"}
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     try:
         return numba.njit(function, cache=True, **options)
     except RuntimeError:  # a read-only install with no home folder has nowhere to cache
         return numba.njit(function, **options)
+
+
+def inline(function: Callable[..., Any]) -> Any:
+    """A helper that allocates nothing, to be compiled into the kernels that call it."""
+    return numba.njit(
+        function,
+        error_model="numpy",
+        forceinline=True,
+        no_cpython_wrapper=True,
+        no_cfunc_wrapper=True,
+        _nrt=False,
+    )

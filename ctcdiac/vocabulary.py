@@ -49,6 +49,12 @@ class Vocabulary:
         """The number of output columns, the blank included."""
         return max(len(self.tokens), self.blank + 1)
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Vocabulary) and vars(self) == vars(other)
+
+    def __hash__(self) -> int:
+        return hash((len(self.tokens), self.blank))
+
     def __repr__(self) -> str:
         return f"<Vocabulary of {len(self)}, blank={self.blank}, word_delimiter={self.word_delimiter!r}>"
 
@@ -88,5 +94,5 @@ class Vocabulary:
 
 
 def fold(text: str) -> str:
-    """The form in which text and tokens are compared: decomposed, and in lower case."""
-    return normalize("NFD", text).lower()
+    """The form in which text and tokens are compared: lower case, decomposed, marks in their own order."""
+    return "".join(normalize("NFD", character) for character in text.lower())

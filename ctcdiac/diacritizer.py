@@ -1,0 +1,117 @@
+"""Audio and text in, marked text out."""
+
+import math
+import os
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from .acoustic import chunks
+from .acoustic.loading import load_model
+from .audio import load_audio
+from .errors import AlignmentError, InputError
+from .lattice import Lattice, Prior, build_lattice, check_text
+from .orthography import Orthography, get_orthography
+from .orthography.arabic import ARABIC
+from .result import Result
+from .search import check_min_confidence, posterior_decode
+from .search.best_path import check_fit
+from .search.frames import check_duration
+
+ACOUSTIC_SCALE = 0.6  # CTC models are too sure of themselves
+PRIOR_WEIGHT = 1.0
+LEAST_HEARD = 0.5  # the share of the text's letters that must be found in the audio
+
+
+class Diacritizer:
+    """Restores a transcript's marks from its recording. It pickles, and threads can share it.
+
+    Args:
+        model: None for the built-in Arabic model; a Hugging Face CTC model as a hub name, a folder or a loaded
+            object; a folder from `ctcdiac train`; or your own `AcousticModel`.
+        language: A language code, or an `Orthography`.
+        prior: True for the language's built-in text prior, if it has one; False to let the audio alone
+            decide; or your own `Prior`.
+        pausal: Write Arabic endings as they were said before a pause, rather than as the grammar has them.
+        device: Where the acoustic model runs; by default a GPU if there is one.
+        prior_weight: How much the prior counts against the audio.
+        min_confidence: Letters less certain than this get no new marks.
+    """
+
+    def __init__(
+        self,
+        model: Any = None,
+        language: str | Orthography = "ar",
+        prior: bool | Prior | None = True,
+        pausal: bool = False,
+        device: Any = None,
+        *,
+        prior_weight: float = PRIOR_WEIGHT,
+        min_confidence: float = 0.0,
+    ) -> None:
+        self.orthography = get_orthography(language)
+        if not (prior is None or isinstance(prior, bool) or callable(prior)):
+            raise InputError(f"prior must be True, False or a function of the text, got {prior!r}")
+        if not 0 <= prior_weight < math.inf:
+            raise InputError(f"prior_weight must be a number from 0 up, got {prior_weight}")
+        if pausal and self.orthography is not ARABIC:
+            raise InputError(f"pausal endings are Arabic, and the language is {self.orthography.name}")
+        check_min_confidence(min_confidence)
+        self.pausal, self.prior_weight, self.min_confidence = pausal, prior_weight, min_confidence
+        self.model = load_model(model, language=language, device=device)
+        if prior is True and self.orthography is ARABIC:
+            from .prior import load_prior  # loads torch, which a user's own model may not need
+
+            prior = load_prior("ar")
+        self.prior = prior if callable(prior) and prior_weight else None
+
+    def __call__(self, audio: Any, text: str, sampling_rate: int | None = None) -> Result:
+        """Mark `text` as it is spoken in `audio`: a path, bytes, a file, or samples with their `sampling_rate`."""
+        build_lattice(text, self.model.vocabulary, language=self.orthography)  # fail before listening
+        return self.decode(self.log_probs(audio, sampling_rate), text)
+
+    def log_probs(self, audio: Any, sampling_rate: int | None = None) -> np.ndarray:
+        """The acoustic model's output, [frames, tokens]."""
+        samples = load_audio(audio, self.model.sampling_rate, sampling_rate=sampling_rate)
+        check_duration(len(samples) / self.model.sampling_rate)
+        return chunks.log_probs(self.model, samples)
+
+    def decode(self, log_probs: np.ndarray, text: str) -> Result:
+        """Mark `text`, given the acoustic model's output."""
+        weights = None if self.prior is None else self.prior_weight * np.asarray(self.prior(check_text(text)))
+        lattice = build_lattice(
+            text, self.model.vocabulary, language=self.orthography, prior=weights, tolerant=True
+        )
+        result = posterior_decode(
+            ACOUSTIC_SCALE * log_probs,
+            lattice,
+            frame_duration=self.model.frame_duration,
+            min_confidence=self.min_confidence,
+        )
+        _check_heard(result, lattice, log_probs)
+        return result
+
+
+def diacritize(
+    audio: Any, text: str, sampling_rate: int | None = None, *, model: Any = None, **options: Any
+) -> str:
+    """`text` with the marks that are spoken in `audio`. It takes `Diacritizer`'s options, and loads a model once."""
+    if isinstance(model, str | os.PathLike | None):
+        model = _load_once(model, language=options.get("language", "ar"), device=options.get("device"))
+    return Diacritizer(model, **options)(audio, text, sampling_rate).text
+
+
+_load_once = lru_cache(maxsize=2)(load_model)
+
+
+def _check_heard(result: Result, lattice: Lattice, log_probs: np.ndarray) -> None:
+    """The wrong audio must not pass for a few missing words."""
+    letters = sum(len(word.letters) for word in result.words)
+    heard = sum(len(word.letters) for word in result.words if word.heard)
+    if heard >= LEAST_HEARD * letters:
+        return
+    check_fit(lattice, len(log_probs))
+    if (log_probs.argmax(axis=1) == lattice.speller.vocabulary.blank).all():
+        raise AlignmentError("the text is not in the audio: the model heard no speech, only blanks")
+    raise AlignmentError(f"most of the text is not in the audio: {heard} of its {letters} letters were heard")

@@ -1,0 +1,167 @@
+"""The lattice: every way that a text can be marked, spelled in a model's tokens."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..errors import InputError
+from ..jit import kernel
+from ..orthography import Orthography, Unit, get_orthography
+from ..vocabulary import Vocabulary
+from .arcs import ARC
+from .codes import as_text, write_forms
+from .graph import join
+from .pieces import merge_pieces
+from .repeats import separate_repeats
+from .spelling import Inventory, Speller, get_speller
+
+Prior = Callable[[str], np.ndarray]
+"""Text -> log-probabilities [slots, readings], in the order of `Orthography.slots` and `.readings`."""
+
+MAX_CHARACTERS = 2_000_000
+
+_NO_STEMS = np.empty(0, ARC)
+_NO_WEIGHTS = np.empty((0, 0), "f4")
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Lattice:
+    """What `build_lattice` returns and every search takes. It can be searched any number of times."""
+
+    text: str
+    speller: Speller
+    inventory: Inventory
+    ids: np.ndarray  # each unit's row in the inventory
+    arcs: np.ndarray
+    stems: np.ndarray
+    has_filler: bool
+    weights: np.ndarray  # [units, readings] with each unit's best at 0; empty without a prior
+    weight_offset: float  # what was taken from the weights to put their best at 0
+
+    def __repr__(self) -> str:
+        return f"<Lattice of {len(self.ids)} units and {len(self.arcs)} arcs>"
+
+    def readings(self, path: np.ndarray) -> np.ndarray:
+        """Each unit's reading along the steps of a path. One that it misses takes the prior's, or stays as typed."""
+        return _readings(path, self.arcs, self.stems, self.ids, self.inventory.kinds, self.weights)
+
+    @property
+    def typed(self) -> np.ndarray:
+        """Each unit's reading in the input."""
+        return self.inventory.kinds["typed"][self.ids]
+
+    def units(self) -> list[Unit]:
+        known = list(self.inventory.ids)
+        return [known[index] for index in self.ids.tolist()]
+
+    def write(self, readings: np.ndarray) -> str:
+        """The text with these readings."""
+        inventory, width = self.inventory, self.speller.orthography.width
+        return as_text(write_forms(self.ids, readings, width, inventory.forms, inventory.form_bounds))
+
+
+def build_lattice(
+    text: str,
+    vocab: Vocabulary,
+    *,
+    language: str | Orthography = "ar",
+    prior: Prior | np.ndarray | None = None,
+    tolerant: bool = False,
+    complete: bool = False,
+) -> Lattice:
+    """Offer each letter of `text` every reading that its marks so far allow.
+
+    Args:
+        text: Any string. What is not a letter of the language is carried through.
+        vocab: The acoustic model's tokens.
+        language: A language code, or an `Orthography`.
+        prior: Log-probabilities [slots, readings] to add to each path's score, or a function from text to them.
+        tolerant: Allow, at a cost, speech that the text lacks and words that nobody said.
+        complete: The text is fully marked, so its bare letters stay bare. For training and forced alignment.
+
+    >>> build_lattice("بب", Vocabulary(["<pad>", "|", "ب", "َ"]))
+    <Lattice of 2 units and 10 arcs>
+    """
+    check_text(text)
+    if not isinstance(vocab, Vocabulary):
+        raise InputError(f"vocab must be a ctcdiac.Vocabulary, got {type(vocab).__name__}")
+    speller = get_speller(vocab, get_orthography(language))
+    ids, inventory = speller.encode(text, complete=complete)
+    weights, offset = _NO_WEIGHTS, 0.0
+    if prior is not None:
+        weights, offset = _weights(
+            prior(text) if callable(prior) else prior, ids, inventory, speller.orthography
+        )
+    open_ends = not complete or speller.trie is not None  # SentencePiece begins with its delimiter
+    arcs, has_filler = join(
+        ids,
+        inventory.kinds,
+        inventory.arcs,
+        weights,
+        speller.delimiter,
+        speller.filler,
+        bool(tolerant),
+        open_ends,
+    )
+    stems = _NO_STEMS
+    if speller.trie:
+        arcs, stems = merge_pieces(arcs, speller.trie, speller.filler)
+    arcs = separate_repeats(arcs, speller.filler)
+    return Lattice(text, speller, inventory, ids, arcs, stems, has_filler, weights, offset)
+
+
+def check_text(text: str) -> str:
+    if not isinstance(text, str):
+        raise InputError(f"text must be a string, got {type(text).__name__}")
+    if len(text) > MAX_CHARACTERS:
+        raise InputError(f"the text has {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}")
+    return text
+
+
+def _weights(
+    prior: np.ndarray, ids: np.ndarray, inventory: Inventory, orthography: Orthography
+) -> tuple[np.ndarray, float]:
+    prior = np.asarray(prior, "f4")
+    slots = np.flatnonzero(inventory.kinds["is_slot"][ids])
+    if prior.shape != (len(slots), orthography.width):
+        raise InputError(
+            f"the prior must have shape {(len(slots), orthography.width)}, a row for each letter, got {prior.shape}"
+        )
+    if not (prior < np.inf).all():
+        raise InputError("the prior has NaN or +inf: it must be log-probabilities")
+    weights = np.zeros((len(ids), orthography.width), "f4")
+    weights[slots] = prior
+    bounds = inventory.form_bounds
+    allowed = (bounds[1:] > bounds[:-1]).reshape(-1, orthography.width)[ids]
+    weights[~allowed] = -np.inf
+    overruled = weights.max(axis=1) == -np.inf  # typed marks stand, whatever the prior thinks of them
+    weights[overruled[:, None] & allowed] = 0
+    best = weights.max(axis=1, keepdims=True)
+    return weights - best, float(best.sum(dtype="f8"))
+
+
+@kernel
+def _readings(
+    path: np.ndarray,
+    arcs: np.ndarray,
+    stems: np.ndarray,
+    ids: np.ndarray,
+    kinds: np.ndarray,
+    weights: np.ndarray,
+) -> np.ndarray:
+    readings = np.empty(len(ids), np.int64)
+    for unit in range(len(ids)):
+        readings[unit] = kinds[ids[unit]].typed
+        for reading in range(weights.shape[1]):
+            if weights[unit, reading] > weights[unit, readings[unit]]:
+                readings[unit] = reading
+    for step in path:
+        arc = arcs[step.arc]
+        while True:
+            if arc.reading >= 0:
+                readings[arc.unit] = arc.reading
+            if arc.stem < 0:
+                break
+            arc = stems[arc.stem]
+    return readings

@@ -1,0 +1,45 @@
+"""Text as code points, on its way into and out of compiled code."""
+
+from codecs import utf_32_le_decode, utf_32_le_encode
+
+import numpy as np
+
+from ..jit import kernel
+
+
+def code_points(text: str) -> bytes:
+    return utf_32_le_encode(text, "surrogatepass")[0]
+
+
+def as_text(codes: np.ndarray) -> str:
+    return utf_32_le_decode(codes.data, "surrogatepass")[0]
+
+
+@kernel
+def look_up(codes: bytes, table: np.ndarray, ids: np.ndarray) -> bool:
+    """Fill `ids` from `table`; False if a character is not in it."""
+    for at in range(len(ids)):
+        code = codes[4 * at] | codes[4 * at + 1] << 8 | codes[4 * at + 2] << 16
+        if code >= len(table) or table[code] < 0:
+            return False
+        ids[at] = table[code]
+    return True
+
+
+@kernel
+def write_forms(
+    rows: np.ndarray, readings: np.ndarray, width: int, forms: np.ndarray, bounds: np.ndarray
+) -> np.ndarray:
+    """The code points of each unit with its reading."""
+    length = 0
+    for unit in range(len(rows)):
+        form = rows[unit] * width + readings[unit]
+        length += bounds[form + 1] - bounds[form]
+    codes = np.empty(length, np.uint32)
+    length = 0
+    for unit in range(len(rows)):
+        form = rows[unit] * width + readings[unit]
+        for at in range(bounds[form], bounds[form + 1]):
+            codes[length] = forms[at]
+            length += 1
+    return codes

@@ -1,0 +1,90 @@
+"""CTC needs a blank between two equal tokens. Settling that here spares every search from remembering tokens."""
+
+import numpy as np
+
+from ..jit import inline, kernel
+from .arcs import ARC, EMPTY, SKIP
+
+_COPY = np.dtype([("next_token", "u4"), ("sibling", "i4"), ("number", "u4")])
+
+
+@kernel
+def separate_repeats(arcs: np.ndarray, filler: int) -> np.ndarray:
+    """An equivalent lattice in which a token is followed by itself only after an arc marked `gap`.
+
+    Where a token can both end at a state and start from it, it starts from a copy of the state instead,
+    and the arcs that bring it to the copy are marked.
+    """
+    states = arcs[-1].target + 1
+    words = 1 if filler <= 64 else 16  # past 1024 tokens, bits are shared, and a few copies are needless
+    last_tokens = np.zeros((states, words), np.uint64)
+    repeats = False
+    for arc in arcs:
+        if arc.token < filler:
+            last_tokens[arc.target, arc.token >> 6 & words - 1] |= np.uint64(1) << np.uint64(arc.token & 63)
+            repeats |= _can_end_with(last_tokens, arc.source, arc.token)
+        elif arc.token == EMPTY and arc.reading != SKIP:
+            for word in range(words):
+                last_tokens[arc.target, word] |= last_tokens[arc.source, word]
+    if not repeats:
+        return arcs
+    room = len(arcs) * 5 // 4
+    while True:
+        separated = np.empty(room, ARC)
+        first = _copy_states(arcs, last_tokens, filler, np.empty(states + room, _COPY), separated)
+        if first >= 0:
+            return separated[first:]
+        room *= 2
+
+
+@inline
+def _can_end_with(last_tokens: np.ndarray, state: int, token: int) -> bool:
+    return (
+        last_tokens[state, token >> 6 & last_tokens.shape[1] - 1] >> np.uint64(token & 63) & np.uint64(1) != 0
+    )
+
+
+@inline
+def _copy_states(
+    arcs: np.ndarray, last_tokens: np.ndarray, filler: int, copies: np.ndarray, out: np.ndarray
+) -> int:
+    """Fill `out` from its end, since a state's copies are known once the arcs from it have been seen."""
+    states = len(last_tokens)
+    for state in range(states):  # each state is its own first copy; `number` is 0 until an arc leaves from it
+        copies[state].next_token, copies[state].sibling = EMPTY, -1
+        copies[state].number = state == 0 or state == states - 1
+    copy_count, numbered, first, end = states, 0, len(out), len(arcs)
+    for state in range(states - 1, -1, -1):
+        begin = end
+        while begin and arcs[begin - 1].target == state:
+            begin -= 1
+        copy = state if copies[state].number else np.int64(copies[state].sibling)
+        while copy >= 0:
+            numbered += 1
+            copies[copy].number = numbered
+            next_token = copies[copy].next_token
+            first -= end - begin
+            if first < 0:
+                return -1
+            for index in range(end - begin):
+                out[first + index] = arcs[begin + index]
+                arc = out[first + index]
+                arc.target = numbered
+                arc.gap = arc.token == next_token and arc.token != EMPTY
+                token = next_token if arc.token == EMPTY and arc.reading != SKIP else arc.token
+                source = np.int64(arc.source)
+                if token < filler and _can_end_with(last_tokens, arc.source, token):
+                    while copies[source].next_token != token:
+                        if copies[source].sibling < 0:
+                            copies[source].sibling = copy_count
+                            copies[copy_count].next_token, copies[copy_count].sibling = token, -1
+                            copy_count += 1
+                        source = np.int64(copies[source].sibling)
+                    arc.source = source
+                elif source != state:
+                    copies[source].number = 1
+            copy = np.int64(copies[copy].sibling)
+        end = begin
+    for arc in out[first:]:
+        arc.source, arc.target = numbered - copies[arc.source].number, numbered - arc.target
+    return first

@@ -1,0 +1,239 @@
+"""How a vocabulary spells each unit of text: a small graph per unit, made once and kept."""
+
+import threading
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import permutations
+from typing import NamedTuple
+from unicodedata import category, normalize
+
+import numpy as np
+
+from ..errors import ModelError
+from ..orthography import Orthography, Unit
+from ..vocabulary import Vocabulary, fold
+from .arcs import ARC, EMPTY, UNSETTLED
+from .codes import code_points, look_up
+from .pieces import Trie, build_trie
+
+# What a unit is to the ear. All but the first can be combined, to describe the gap between two words.
+SPELLED, SPACE, SILENT, SPOKEN = 0, 1, 2, 4
+
+KIND = np.dtype(
+    [
+        ("sound", "u2"),
+        ("typed", "u2"),  # the reading that it has in the input
+        ("is_slot", "u4"),
+        ("skeleton", "u4"),  # its bare letter, to compare with what a model wrote freely
+        ("first_arc", "u4"),
+        ("end_arc", "u4"),
+    ]
+)
+_NO_MARK = "\0"  # stands for <nodiac> in a spelling
+_SPOKEN_SIGNS = "%٪&@#"
+
+Tokens = tuple[int, ...]
+
+
+class Inventory(NamedTuple):
+    """Every distinct unit met so far. It is replaced whole as it grows, so that threads can share it."""
+
+    ids: dict[Unit, int]
+    by_code_point: np.ndarray  # the id of each character that is a unit by itself, or -1
+    kinds: np.ndarray  # [units] of KIND
+    arcs: np.ndarray  # each unit's graph, with states counted from its own start
+    forms: np.ndarray  # code points
+    form_bounds: np.ndarray  # unit u with reading r is forms[bounds[u * width + r] : the next bound]
+
+
+class Speller:
+    """Spells an orthography's units in a vocabulary's tokens.
+
+    A subword vocabulary spells in characters here, and `trie` then merges those into its pieces.
+    """
+
+    def __init__(self, vocabulary: Vocabulary, orthography: Orthography) -> None:
+        self.vocabulary, self.orthography = vocabulary, orthography
+        pieces = {text or _NO_MARK: columns for text, columns in vocabulary.pieces(orthography).items()}
+        letters = {column: self._skeleton(text) for text, columns in pieces.items() for column in columns}
+        # [columns, code points]: the bare letters in each token
+        self.skeletons = np.array([letters.get(column, "") for column in range(len(vocabulary))])[
+            :, None
+        ].view("u4")
+        # A number for each token without a letter, since only those are ever optional; -1 for the others.
+        letterless = [column for column in letters if not letters[column]]
+        self.optional_count, self.optional_rows = len(letterless), np.full(len(vocabulary), -1)
+        self.optional_rows[letterless] = range(len(letterless))
+        self._all_pieces = "\n".join(pieces)
+        self.trie: Trie | None = None
+        if any(not orthography.attaches(c) for text in pieces for c in normalize("NFC", text)[1:]):
+            symbols = {character: index for index, character in enumerate(sorted(set("".join(pieces))))}
+            self.trie = build_trie(pieces, symbols)
+            pieces = {character: [index] for character, index in symbols.items()}
+        self._pieces = pieces
+        self.delimiter = pieces.get(" ", [EMPTY])[0]
+        self.filler = len(vocabulary)  # the searches add this column
+        self._can_mark = False
+        self._lock = threading.Lock()
+        self.inventory = Inventory(
+            {}, np.empty(0, "i4"), np.empty(0, KIND), np.empty(0, ARC), np.empty(0, "u4"), np.zeros(1, "u4")
+        )
+
+    def encode(self, text: str, *, complete: bool) -> tuple[np.ndarray, Inventory]:
+        """The id of each unit of `text`, and an inventory that holds them all."""
+        if not complete:  # bare text, whose characters have all been met, never leaves compiled code
+            inventory = self.inventory
+            ids = np.empty(len(text), "i4")
+            if look_up(code_points(text), inventory.by_code_point, ids):
+                return ids, inventory
+        units = self.orthography.split(text)
+        if complete:
+            units = list(map(_settled, units))
+        if not self.inventory.ids.keys() >= set(units):
+            with self._lock:
+                self._learn([unit for unit in dict.fromkeys(units) if unit not in self.inventory.ids])
+        inventory = self.inventory
+        return np.fromiter(map(inventory.ids.__getitem__, units), "i4", len(units)), inventory
+
+    def _learn(self, units: list[Unit]) -> None:
+        if any(len(unit.written) > 1 for unit in units):
+            self._check_marks()
+        old = self.inventory
+        ids = old.ids | {unit: index for index, unit in enumerate(units, len(old.ids))}
+        kinds, arcs, forms = [], [], []
+        for unit in units:
+            sound, spellings = self._sound(unit)
+            first = len(old.arcs) + len(arcs)
+            arcs += _graph(spellings)
+            skeleton = self._skeleton(unit.letter or unit.text)[:1] if sound == SPELLED else ""
+            kinds.append(
+                (
+                    sound,
+                    unit.reading,
+                    bool(unit.letter),
+                    ord(skeleton or "\0"),
+                    first,
+                    len(old.arcs) + len(arcs),
+                )
+            )
+            forms += [form or "" for form in unit.written] + [""] * (
+                self.orthography.width - len(unit.written)
+            )
+        alone = {ord(unit.text): ids[unit] for unit in units if self._stands_alone(unit)}
+        by_code_point = np.full(max(len(old.by_code_point), max(alone, default=0) + 1), -1, "i4")
+        by_code_point[: len(old.by_code_point)] = old.by_code_point
+        by_code_point[list(alone)] = list(alone.values())
+        self.inventory = Inventory(
+            ids,
+            by_code_point,
+            np.concatenate([old.kinds, np.array(kinds, KIND)], dtype=KIND),
+            np.concatenate([old.arcs, np.array(arcs, ARC)], dtype=ARC),
+            np.concatenate([old.forms, np.frombuffer(code_points("".join(forms)), "u4")]),
+            np.concatenate([old.form_bounds, len(old.forms) + np.cumsum(list(map(len, forms)), dtype="u4")]),
+        )
+
+    def _stands_alone(self, unit: Unit) -> bool:
+        """Whether the unit is one character that reads the same in any text without marks."""
+        text = unit.text
+        return (
+            len(text) == 1 and not self.orthography.attaches(text) and [unit] == self.orthography.split(text)
+        )
+
+    def _skeleton(self, text: str) -> str:
+        return "".join(c for c in fold(self.orthography.strip(text)) if c.isalpha())
+
+    def _check_marks(self) -> None:
+        if self._can_mark:
+            return
+        name, readings = self.orthography.name, self.orthography.readings
+        letters = [letter for letter, forms in readings.items() if self._spell(forms[0], letter)]
+        if not letters:
+            examples = " ".join(self.vocabulary.tokens[-8:])
+            raise ModelError(
+                f"the model is for another script: it has no {name} letters among its tokens ({examples})"
+            )
+        if not any(self._spell(form, letter) for letter in letters for form in readings[letter][1:]):
+            raise ModelError(f"the model has no tokens for {name} marks: it was trained on bare text")
+        self._can_mark = True
+
+    def _sound(self, unit: Unit) -> tuple[int, dict[Tokens, int]]:
+        """How the unit sounds, and the reading that each of its spellings stands for."""
+        first = unit.text[0]
+        if first.isspace():
+            return SPACE, {}
+        if unit.letter:
+            forms = self.orthography.readings[unit.letter]
+            spellings = {
+                tokens: reading
+                for reading, form in reversed(
+                    list(enumerate(forms))
+                )  # of two that fold alike, the first wins
+                if unit.written[reading] is not None
+                for tokens in self._spell(form, unit.letter)
+            }
+            # A typed mark that the model lacks must not cost the letter its place.
+            spellings = spellings or dict.fromkeys(self._spell(forms[0], unit.letter), unit.reading)
+            return (SPELLED if spellings else SPOKEN), spellings
+        if category(first)[0] == "N" or category(first) in ("Sc", "Sm") or first in _SPOKEN_SIGNS:
+            return SPOKEN, {}
+        spellings = dict.fromkeys(self._spell(first, first) if first.isprintable() else (), 0)
+        if category(first) in ("Ll", "Lu", "Lt", "Lo"):
+            return (SPELLED if spellings else SPOKEN), spellings
+        return SILENT, (spellings | {(): 0} if spellings else {})
+
+    def _spell(self, form: str, letter: str) -> list[Tokens]:
+        """The shortest token sequences for one form of a letter, with its marks in any order."""
+        whole, bare = fold(normalize("NFC", form)), fold(letter)
+        base, marks = whole[0], list(whole[1:])
+        if not set(bare[1:]) - set(marks) and base == bare[0]:
+            base = bare
+            for own in bare[1:]:
+                marks.remove(own)
+        if self.trie and base not in self._all_pieces:
+            return []
+        orders = sorted({base + "".join(order) for order in permutations(marks)})
+        found = [tokens for text in orders for tokens in self._segment(text)]
+        shortest = [tokens for tokens in found if len(tokens) == min(map(len, found))]
+        if whole == bare and len(self.orthography.readings.get(letter, ())) > 1:
+            shortest += [
+                (*tokens, column) for tokens in shortest for column in self._pieces.get(_NO_MARK, ())
+            ]
+        return shortest
+
+    def _segment(self, text: str) -> Iterator[Tokens]:
+        if not text:
+            yield ()
+        for end in range(1, len(text) + 1):
+            for column in self._pieces.get(text[:end], ()):
+                yield from ((column, *rest) for rest in self._segment(text[end:]))
+
+
+get_speller = lru_cache(maxsize=16)(Speller)
+
+
+def _settled(unit: Unit) -> Unit:
+    return unit._replace(written=tuple(form if form == unit.text else None for form in unit.written))
+
+
+def _graph(spellings: dict[Tokens, int]) -> list[tuple]:
+    """Arcs for a prefix tree of the spellings, with all of its leaves joined in one last state."""
+    prefixes = sorted(
+        {tokens[:end] for tokens in spellings for end in range(len(tokens))}, key=lambda p: (len(p), p)
+    )
+    states = {prefix: state for state, prefix in enumerate(prefixes)}
+    last = len(states)
+
+    def token_arc(prefix: Tokens, target: int, reading: int) -> tuple:
+        rests = (tokens[len(prefix) :] for tokens in spellings if tokens[: len(prefix)] == prefix)
+        optional = all(prefix[:-1] + rest in spellings for rest in rests)
+        return states[prefix[:-1]], target, prefix[-1], 0, 0.0, -1, reading, optional, False
+
+    arcs = [token_arc(prefix, states[prefix], UNSETTLED) for prefix in prefixes[1:]]
+    for tokens, reading in sorted(
+        spellings.items(), key=lambda item: (item[0] not in states, item[1], item[0])
+    ):
+        if tokens in states:
+            arcs.append((states[tokens], last, EMPTY, 0, 0.0, -1, reading, False, False))
+        else:
+            arcs.append(token_arc(tokens, last, reading))
+    return arcs

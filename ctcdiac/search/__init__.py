@@ -1,0 +1,117 @@
+"""The three searches over a lattice."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ..errors import InputError
+from ..lattice import Lattice
+from ..result import Result
+from . import prefix
+from .best_path import best_path
+from .frames import read_frames
+from .posterior import posteriors
+from .words import build_words
+
+MAX_BEAM = 1_000_000
+
+_GUIDE_EXACT_FRAMES = 500  # a path that only guides another search needs no proof
+
+
+def viterbi(log_probs: Any, lattice: Lattice, *, frame_duration: float = 0.02) -> Result:
+    """The best path through the lattice: exact for up to 9,000 frames, and near the model's own output beyond.
+
+    Args:
+        log_probs: Log-probabilities or logits [frames, tokens]; an array or a tensor of any float type.
+        lattice: From `build_lattice`.
+        frame_duration: Seconds a frame, for the words' times.
+
+    >>> from ctcdiac import Vocabulary, build_lattice
+    >>> lattice = build_lattice("ب", Vocabulary(["<pad>", "|", "ب", "َ", "ِ"]))
+    >>> viterbi(np.log([[0.1, 0.1, 0.6, 0.1, 0.1], [0.1, 0.1, 0.1, 0.2, 0.5]]), lattice)
+    Result(text='بِ', score=-1.20)
+    """
+    frames = read_frames(log_probs, lattice, frame_duration)
+    steps, _, score = best_path(frames, lattice)
+    return _result(lattice, steps, lattice.readings(steps), score, frame_duration, len(frames.blanks))
+
+
+def prefix_search(
+    log_probs: Any, lattice: Lattice, beam: int = 16, nbest: int = 5, *, frame_duration: float = 0.02
+) -> list[Result]:
+    """The likeliest distinct texts, best first, each scored by the sum over its alignments and spellings.
+
+    Up to `nbest` are returned; the beam is widened to that if it is narrower. The other arguments are `viterbi`'s.
+    """
+    for name, value in (("beam", beam), ("nbest", nbest)):
+        if not isinstance(value, int | np.integer) or not 1 <= value <= MAX_BEAM:
+            raise InputError(f"{name} must be a whole number from 1 to {MAX_BEAM:,}, got {value!r}")
+    frames = read_frames(log_probs, lattice, frame_duration)
+    steps = best_path(frames, lattice, _GUIDE_EXACT_FRAMES).steps
+    arcs, length, blank = lattice.arcs, len(frames.blanks), lattice.speller.vocabulary.blank
+    states, exits, labels = prefix.index_exits(arcs, lattice.stems, lattice.readings(steps[:0]))
+    last, links = prefix.search(
+        frames.log_probs, blank, arcs, states, exits, labels, steps, int(max(beam, nbest))
+    )
+
+    texts: dict[int, tuple[float, int]] = {}
+    for score, text, link in sorted(last[["total", "text", "link"]].tolist(), reverse=True):
+        if score > -np.inf:
+            texts[text] = (
+                (float(np.logaddexp(texts[text][0], score)), texts[text][1])
+                if text in texts
+                else (score, link)
+            )
+    results = []
+    for score, link in sorted(texts.values(), reverse=True)[:nbest]:
+        steps = prefix.follow(links, link, arcs, states, length)
+        results.append(_result(lattice, steps, lattice.readings(steps), score, frame_duration, length))
+    return results
+
+
+def posterior_decode(
+    log_probs: Any,
+    lattice: Lattice,
+    *,
+    frame_duration: float = 0.02,
+    min_confidence: float = 0.0,
+    prune: bool = True,
+) -> Result:
+    """Give each letter its likeliest reading, summed over all paths. Confidences are posterior probabilities.
+
+    The score is that of all paths together, and the times are the best path's.
+
+    Args:
+        min_confidence: Letters less certain than this get no new marks.
+        prune: Sum only near the best path. Without it, time and memory grow with frames x letters.
+
+    The other arguments are `viterbi`'s.
+    """
+    check_min_confidence(min_confidence)
+    frames = read_frames(log_probs, lattice, frame_duration)
+    steps = best_path(frames, lattice, _GUIDE_EXACT_FRAMES).steps
+    table, said, score = posteriors(frames, lattice, steps, prune)
+    readings = table.argmax(axis=1)
+    if min_confidence:
+        doubtful = (table.max(axis=1) < min_confidence) | ~said
+        readings[doubtful] = lattice.typed[doubtful]
+    return _result(lattice, steps, readings, score, frame_duration, len(frames.blanks), table)
+
+
+def check_min_confidence(min_confidence: float) -> None:
+    if not 0 <= min_confidence <= 1:
+        raise InputError(f"min_confidence must be from 0 to 1, got {min_confidence}")
+
+
+def _result(
+    lattice: Lattice,
+    steps: np.ndarray,
+    readings: np.ndarray,
+    score: float,
+    frame_duration: float,
+    length: int,
+    table: np.ndarray | None = None,
+) -> Result:
+    words = partial(build_words, lattice, steps, readings, frame_duration, length, table)
+    return Result(lattice.write(readings), score + lattice.weight_offset, words)

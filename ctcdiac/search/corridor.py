@@ -1,0 +1,125 @@
+"""Where in time each unit can lie, judged by the stretches of text that the model wrote freely."""
+
+import numpy as np
+
+from ..jit import kernel
+from ..lattice import Lattice
+from .frames import Frames
+
+_MOST_MATCHES = 64  # a stretch that was heard more often than this says little about where we are
+_MOST_DOUBT = 64  # letters of extra margin, far from any anchor
+
+
+class Guide:
+    """The longest chain of short stretches that the text and the greedy output share, in order."""
+
+    def __init__(self, frames: Frames, lattice: Lattice) -> None:
+        self._letters = lattice.inventory.kinds["skeleton"][lattice.ids]
+        heard, self._times = _heard_letters(frames.greedy, lattice.speller.skeletons)
+        text = self._letters[self._letters != 0]
+        stretch = max(3, len(heard).bit_length() // 2)  # long enough to be rare
+        self._anchors = _chain(text, heard, stretch)
+
+    def corridor(self, margin: int) -> np.ndarray:
+        """[units + 1, 2]: the earliest and latest time of each unit, `margin` letters to either side of the chain."""
+        return _corridor(self._letters, self._anchors, self._times, margin)
+
+
+@kernel
+def _heard_letters(greedy: np.ndarray, skeletons: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The bare letters of the greedy output, and their times, with the recording's end after the last."""
+    letters = np.empty(len(greedy) * skeletons.shape[1], np.uint32)
+    times = np.empty(len(letters) + 1, np.int64)
+    count = 0
+    for frame in range(len(greedy)):
+        if frame == 0 or greedy[frame] != greedy[frame - 1]:
+            for letter in skeletons[greedy[frame]]:
+                letters[count], times[count] = letter, frame
+                count += letter != 0
+    times[count] = len(greedy)
+    return letters[:count], times[: count + 1]
+
+
+@kernel
+def _chain(text: np.ndarray, heard: np.ndarray, stretch: int) -> np.ndarray:
+    """[anchors, 2]: places in `text` and in `heard`, both rising. The last anchor is their ends."""
+    buckets = 4 * len(heard) + 1
+    latest, counts = np.zeros(buckets, np.int32), np.zeros(buckets, np.int32)
+    earlier = np.empty(len(heard), np.int32)
+    keys = _keys(heard, stretch)
+    for place, key in enumerate(keys):
+        bucket = (key >> 31) * buckets >> 32
+        earlier[place], latest[bucket] = latest[bucket], place
+        counts[bucket] += 1
+
+    # Hunt and Szymanski: ends[n] is the earliest place in `heard` at which a chain of n matches can end.
+    text_keys = _keys(text, stretch)
+    ends, last_links = np.empty(len(text) + 1, np.int32), np.empty(len(text) + 1, np.int32)
+    links = np.empty((len(text) * _MOST_MATCHES + 1, 3), np.int32)
+    ends[0] = last_links[0] = -1
+    length = link_count = 0
+    for at, key in enumerate(text_keys):
+        bucket = (key >> 31) * buckets >> 32
+        place = latest[bucket]
+        for _ in range(counts[bucket] if counts[bucket] <= _MOST_MATCHES else 0):
+            if keys[place] == key:
+                low, high = (length if ends[length] < place else 0), length + 1
+                while high - low > 1:
+                    middle = (low + high) // 2
+                    low, high = (middle, high) if ends[middle] < place else (low, middle)
+                if high > length or place < ends[high]:
+                    links[link_count, 0], links[link_count, 1], links[link_count, 2] = (
+                        at,
+                        place,
+                        last_links[low],
+                    )
+                    ends[high], last_links[high] = place, link_count
+                    link_count += 1
+                    length = max(length, high)
+            place = earlier[place]
+
+    anchors = np.empty((length + 1, 2), np.int64)
+    anchors[length, 0], anchors[length, 1] = len(text), len(heard)
+    link = last_links[length]
+    for anchor in range(length - 1, -1, -1):
+        anchors[anchor, 0], anchors[anchor, 1] = links[link, 0] + stretch // 2, links[link, 1] + stretch // 2
+        link = links[link, 2]
+    return anchors
+
+
+@kernel
+def _keys(letters: np.ndarray, stretch: int) -> np.ndarray:
+    keys = np.empty(max(len(letters) - stretch + 1, 0), np.int64)
+    for place in range(len(keys)):
+        key = 0
+        for letter in letters[place : place + stretch]:
+            key = (key + letter) * 0x5851F42D4C957F2D
+        keys[place] = key & 0x7FFFFFFFFFFFFFFF
+    return keys
+
+
+@kernel
+def _corridor(letters: np.ndarray, anchors: np.ndarray, times: np.ndarray, margin: int) -> np.ndarray:
+    count, end = anchors[-1, 0], times[-1]
+    guide, reach = np.empty(count + 1, np.int64), np.empty(count + 1, np.int64)
+    guide[count], reach[count] = end, margin
+    left = left_place = 0
+    for anchor in range(len(anchors)):
+        right, right_place = anchors[anchor, 0], anchors[anchor, 1]
+        for letter in range(left, right):
+            share = (letter - left) / (right - left)
+            if right_place - left_place > (right - left) // 4:
+                guide[letter] = times[left_place + int(share * (right_place - left_place))]
+            else:  # the model wrote next to nothing here, so spread the letters over the time
+                begin = times[left_place] if left else 0
+                guide[letter] = begin + int(share * (times[right_place] - begin))
+            reach[letter] = margin + min(2 * (letter - left), 2 * (right - letter), _MOST_DOUBT)
+        left, left_place = right, right_place
+
+    corridor = np.empty((len(letters) + 1, 2), np.int64)
+    letter = 0
+    for unit in range(len(corridor)):
+        corridor[unit, 0] = guide[letter - reach[letter]] if letter > reach[letter] else 0
+        corridor[unit, 1] = guide[min(letter + reach[letter], count)]
+        letter += unit < len(letters) and letters[unit] != 0
+    return corridor

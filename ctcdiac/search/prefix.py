@@ -1,0 +1,311 @@
+"""The prefix beam search kernel.
+
+A hypothesis is a text so far and the arc of its latest token, with all of its alignments summed. Whatever the
+beam, the one that follows the best path is kept, so the search cannot lose its way.
+"""
+
+import math
+
+import numpy as np
+
+from ..jit import inline, kernel
+from ..lattice.arcs import EMPTY
+from .sweep import STEP
+
+_HYPOTHESIS = np.dtype(
+    [
+        ("total", "f8"),
+        ("blank", "f8"),  # alignments that end in a blank
+        ("token", "f8"),  # and those that end in the arc's token
+        ("text", "i8"),  # a hash
+        ("arc", "i4"),
+        ("state", "i4"),
+        ("link", "i4"),  # its latest token among the links; while `entered`, the token before
+        ("entered", "i4"),  # most of it began the token in this frame
+    ]
+)
+_LINK = np.dtype([*STEP.descr, ("previous", "i4")])
+_STATE = np.dtype(
+    [
+        ("finish", "f8"),  # the weight of getting to the end without a token
+        ("needs", "i4"),  # the fewest frames to the end
+        ("first_exit", "i4"),
+        ("settles", "i4"),  # an arc from here that settles a reading without a token, or -1
+        ("padding", "i4"),
+    ]
+)
+_EXIT = np.dtype([("label", "i8"), ("weight", "f4"), ("token", "u4"), ("target", "u4"), ("arc", "u4")])
+_PENDING = np.dtype([("weight", "f8"), ("text", "i8"), ("state", "i8")])
+_MIX = 0x5851F42D4C957F2D
+
+
+@kernel
+def index_exits(
+    arcs: np.ndarray, stems: np.ndarray, defaults: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The states, the arcs by source, and what each arc adds to the hash of a text."""
+    count = arcs[-1].target + 1
+    states, exits, labels = (
+        np.empty(count + 1, _STATE),
+        np.empty(len(arcs), _EXIT),
+        np.empty(len(arcs), np.int64),
+    )
+    for state in states:
+        state.finish, state.needs, state.first_exit, state.settles = -np.inf, 1 << 30, 0, -1
+    states[count - 1].finish, states[count - 1].needs = 0.0, 0
+    for arc in arcs:
+        states[arc.source].first_exit += 1
+    for index in range(count):
+        states[index + 1].first_exit += states[index].first_exit
+    for index in range(len(arcs) - 1, -1, -1):
+        arc = part = arcs[index]
+        label = 0
+        while True:
+            if part.reading >= 0 and part.reading != defaults[part.unit]:
+                label += _scramble(_scramble(np.int64(part.unit) << 16 | part.reading + 1))
+            if part.stem < 0:
+                break
+            part = stems[part.stem]
+        source, target = states[arc.source], states[arc.target]
+        source.first_exit -= 1
+        way = exits[source.first_exit]
+        way.weight, way.token, way.target, way.arc = arc.weight, arc.token, arc.target, index
+        way.label = labels[index] = label
+        source.needs = min(source.needs, target.needs + (arc.token != EMPTY) + arc.gap)
+        if arc.token == EMPTY:
+            source.finish = _plus(source.finish, target.finish + arc.weight)
+            if arc.reading >= 0:
+                source.settles = index
+    return states, exits, labels
+
+
+@kernel
+def search(
+    log_probs: np.ndarray,
+    blank: int,
+    arcs: np.ndarray,
+    states: np.ndarray,
+    exits: np.ndarray,
+    labels: np.ndarray,
+    path: np.ndarray,
+    beam: int,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The last frame's hypotheses, finished, and the links that `follow` reads their steps from."""
+    room = 4 * beam + 64
+    buckets = 256
+    while buckets < 2 * room:
+        buckets *= 2
+    beams, links = np.empty((2, room), _HYPOTHESIS), np.empty(len(log_probs) * (beam + 1) + 1, _LINK)
+    table, pending = np.full(buckets, -1, np.int64), np.empty(len(arcs) + 1, _PENDING)
+    count = _advance(log_probs, blank, arcs, states, exits, labels, path, beam, beams, links, table, pending)
+    last = beams[len(log_probs) % 2, :count]
+    for one in last:
+        state = states[one.state]
+        one.total = (one.blank if one.arc >= 0 and arcs[one.arc].gap else one.total) + state.finish
+        if state.settles >= 0:
+            one.text += labels[state.settles]
+    return last, links
+
+
+@kernel
+def follow(links: np.ndarray, link: int, arcs: np.ndarray, states: np.ndarray, frames: int) -> np.ndarray:
+    """The steps of a hypothesis. Of those without a token, only the ones that settle a reading."""
+    count, at = 0, link
+    while at > 0:
+        count, at = count + 1, np.int64(links[at].previous)
+    steps = np.empty(2 * count, STEP)
+    first, source, time = len(steps), -1, frames
+    while link > 0:
+        token = links[link]
+        target = arcs[token.arc].target
+        end = max(min(token.end, time), token.start + 1)
+        if target != source and states[target].settles >= 0:
+            first -= 1
+            step = steps[first]
+            step.arc, step.start, step.end, step.score = states[target].settles, end, end, 0.0
+        first -= 1
+        step = steps[first]
+        step.arc, step.start, step.end = token.arc, token.start, end
+        step.score = token.score * (end - token.start) / (token.end - token.start)
+        link, source, time = np.int64(token.previous), np.int64(arcs[token.arc].source), np.int64(token.start)
+    return steps[first:]
+
+
+@inline
+def _advance(
+    log_probs: np.ndarray,
+    blank: int,
+    arcs: np.ndarray,
+    states: np.ndarray,
+    exits: np.ndarray,
+    labels: np.ndarray,
+    path: np.ndarray,
+    beam: int,
+    beams: np.ndarray,
+    links: np.ndarray,
+    table: np.ndarray,
+    pending: np.ndarray,
+) -> int:
+    first = beams[0, 0]
+    first.total, first.blank, first.token = 0.0, 0.0, -np.inf
+    first.text, first.arc, first.state, first.link, first.entered = 0, -1, 0, 0, False
+    count = link_count = 1
+    step, guide_arc, guide_text, stamp = 0, -1, 0, 0
+    for frame in range(len(log_probs)):
+        row, old, new = log_probs[frame], beams[frame % 2], beams[1 - frame % 2]
+        left = len(log_probs) - frame - 1
+        loudest = np.float32(-np.inf)
+        for token in range(len(row)):
+            loudest = max(loudest, row[token] if token != blank else loudest)
+
+        # Where the best path begins a token in this frame, that step is taken however little it is worth.
+        from_arc, from_text, guide_step = guide_arc, guide_text, np.inf
+        if step < len(path) and path[step].start <= frame:
+            ahead, weight, text = step, 0.0, guide_text
+            while ahead < len(path) and path[ahead].start <= frame:
+                arc = arcs[path[ahead].arc]
+                weight, text = weight + arc.weight, text + labels[path[ahead].arc]
+                ahead += 1
+                if arc.token != EMPTY:
+                    step, guide_arc, guide_text = ahead, np.int64(path[ahead - 1].arc), text
+                    guide_step = weight + row[arc.token] - 1e-3
+
+        size, threshold = 0, np.inf
+        for index in range(count):
+            one = old[index]
+            if states[one.state].needs <= left:
+                new[size] = one
+                same = new[size]
+                same.blank, same.entered = one.total + row[blank], False
+                same.token = one.token + row[arcs[one.arc].token] if one.arc >= 0 else -np.inf
+                same.total = _plus(same.blank, same.token)
+                threshold = min(threshold, same.total)
+                size += 1
+        if size < beam:
+            threshold = -np.inf
+        indexed = False
+
+        for index in range(count):
+            one = old[index]
+            base = one.blank if one.arc >= 0 and arcs[one.arc].gap else one.total
+            floor = threshold - base
+            if one.arc == from_arc and one.text == from_text:
+                floor = min(floor, guide_step)
+            if not loudest > floor:
+                continue
+            pending[0].weight, pending[0].text, pending[0].state = 0.0, one.text, one.state
+            depth = 1
+            while depth:
+                depth -= 1
+                weight, text, state = pending[depth].weight, pending[depth].text, pending[depth].state
+                for way in exits[states[state].first_exit : states[state + 1].first_exit]:
+                    if way.token == EMPTY:
+                        if weight + way.weight + loudest > floor:
+                            further = pending[depth]
+                            further.weight, further.text = weight + way.weight, text + way.label
+                            further.state = way.target
+                            depth += 1
+                        continue
+                    gain = weight + way.weight + row[way.token]
+                    if not gain > floor or states[way.target].needs > left:
+                        continue
+                    if size == len(new):
+                        size, indexed = _select(new, size, beam, guide_arc, guide_text), False
+                        threshold = new[beam - 1].total
+                    if not indexed:
+                        stamp, indexed = stamp + len(new), True
+                        for known in range(size):
+                            _find(table, stamp, new, new[known].arc, new[known].text, known)
+                    at = _find(table, stamp, new, way.arc, text + way.label, size)
+                    longer = new[at]
+                    if at == size:
+                        longer.total = longer.blank = longer.token = -np.inf
+                        longer.text, longer.arc, longer.state = text + way.label, way.arc, way.target
+                        size += 1
+                    if base + gain > longer.total:
+                        longer.link, longer.entered = one.link, True
+                    longer.token, longer.total = (
+                        _plus(longer.token, base + gain),
+                        _plus(longer.total, base + gain),
+                    )
+
+        count = _select(new, size, beam, guide_arc, guide_text)
+        for one in new[:count]:
+            if one.entered:
+                link = links[link_count]
+                link.arc, link.start, link.end, link.score, link.previous = (
+                    one.arc,
+                    frame,
+                    frame,
+                    0.0,
+                    one.link,
+                )
+                one.link = link_count
+                link_count += 1
+            link = links[one.link]
+            if one.token > one.blank and link.end == frame:
+                link.end += 1
+                link.score += row[arcs[one.arc].token]
+    return count
+
+
+@inline
+def _find(table: np.ndarray, stamp: int, hypotheses: np.ndarray, arc: int, text: int, free: int) -> int:
+    """The place of a hypothesis; `free` if it is new. Entries below `stamp` are from earlier frames."""
+    bucket = _scramble(text + arc) & len(table) - 1
+    while table[bucket] >= stamp:
+        at = table[bucket] - stamp
+        if hypotheses[at].arc == arc and hypotheses[at].text == text:
+            return at
+        bucket = bucket + 1 & len(table) - 1
+    table[bucket] = stamp + free
+    return free
+
+
+@inline
+def _select(hypotheses: np.ndarray, size: int, beam: int, guide_arc: int, guide_text: int) -> int:
+    """Sort in place (Shell's method), and keep the best `beam`, with the guide after them if it is not there."""
+    stride = 1
+    while stride < size // 9:
+        stride = 3 * stride + 1
+    while stride:
+        for index in range(stride, size):
+            at = index
+            while at >= stride and hypotheses[at].total > hypotheses[at - stride].total:
+                _swap(hypotheses[at], hypotheses[at - stride])
+                at -= stride
+        stride //= 3
+    for index in range(beam, size):
+        if hypotheses[index].arc == guide_arc and hypotheses[index].text == guide_text:
+            hypotheses[beam] = hypotheses[index]
+            return beam + 1
+    return min(size, beam)
+
+
+@inline
+def _swap(a: np.record, b: np.record) -> None:
+    a.total, a.blank, a.token, b.total, b.blank, b.token = (
+        b.total,
+        b.blank,
+        b.token,
+        a.total,
+        a.blank,
+        a.token,
+    )
+    a.text, a.arc, a.state, b.text, b.arc, b.state = b.text, b.arc, b.state, a.text, a.arc, a.state
+    a.link, a.entered, b.link, b.entered = b.link, b.entered, a.link, a.entered
+
+
+@inline
+def _plus(a: float, b: float) -> float:
+    high, low = max(a, b), min(a, b)
+    if not low > high - 25:
+        return high
+    small = math.exp(low - high)
+    return high + (small if small < 1e-5 else math.log1p(small))
+
+
+@inline
+def _scramble(value: int) -> int:
+    value *= _MIX
+    return value ^ value >> 32
