@@ -1,0 +1,104 @@
+"""Time `ctcdiac batch` on a corpus, beside the acoustic model alone, and watch its memory.
+
+python -m benchmarks.corpus MANIFEST [--sample 300] [--million]
+"""
+
+import argparse
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import psutil
+from ctcdiac.diacritizer import Diacritizer
+
+from ctcdiac.audio import load_audio
+from ctcdiac.corpus.job import read_records
+from ctcdiac.corpus.threads import map_on_threads
+from ctcdiac.manifest import Row, read_manifest
+from ctcdiac.manifest.json_rows import json_line
+
+
+def model_alone(rows: list[Row], workers: int | None) -> Callable[[], float]:
+    """What measures the model's speed, in times real time, on clips that are already in memory."""
+    diacritizer = Diacritizer(prior=False)
+    rate = diacritizer.model.sampling_rate
+    clips = [load_audio(row.audio, rate, offset=row.offset, duration=row.duration) for row in rows]
+
+    def measure() -> float:
+        started = time.perf_counter()
+        for _ in map_on_threads(lambda clip: diacritizer.log_probs(clip, rate), clips, workers):
+            pass
+        return sum(map(len, clips)) / rate / (time.perf_counter() - started)
+
+    diacritizer.log_probs(clips[0], rate)
+    return measure
+
+
+def start_job(manifest: Path, output: Path, *options: str) -> subprocess.Popen:
+    command = [sys.executable, "-m", "ctcdiac", "batch", str(manifest), "-o", str(output), *options]
+    return subprocess.Popen(command, stderr=subprocess.DEVNULL)
+
+
+def whole_job(manifest: Path, output: Path) -> float:
+    """The command's speed in times real time, from its start to its end, with every text's marks stripped."""
+    started, megabytes = time.perf_counter(), []
+    job = start_job(manifest, output, "--strip")
+    process = psutil.Process(job.pid)
+    while job.poll() is None:
+        megabytes.append(process.memory_info().rss / 1e6)
+        time.sleep(0.2)
+    wall = time.perf_counter() - started
+    lengths = [record.get("seconds") for record in read_records(output)]
+    seconds = sum(filter(None, lengths))
+    print(f"job: {len(lengths)} rows, {lengths.count(None)} failed, {seconds / 3600:.2f} h in {wall:.1f} s")
+    print("peak MB in each tenth of the run:", *(round(part.max()) for part in np.array_split(megabytes, 10)))
+    print(f"output: {output.stat().st_size / 1e6:.1f} MB")
+    return seconds / wall
+
+
+def first_row(row: Row, count: int, folder: Path) -> None:
+    """How long a manifest of `count` rows takes to give its first."""
+    manifest, output = folder / f"{count}.jsonl", folder / f"{count}.out.jsonl"
+    manifest.write_bytes(json_line({"audio_filepath": str(row.audio.absolute()), "text": row.text}) * count)
+    started = time.perf_counter()
+    with start_job(manifest, output, "--strip") as job:
+        while job.poll() is None and not (output.exists() and output.stat().st_size):
+            time.sleep(0.02)
+        seconds, megabytes = time.perf_counter() - started, psutil.Process(job.pid).memory_info().rss / 1e6
+        job.kill()
+    print(f"{count:,} rows: the first is written after {seconds:.1f} s, with {megabytes:.0f} MB")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("manifest", type=Path)
+    parser.add_argument("--sample", type=int, default=300, help="clips on which the model alone is timed")
+    parser.add_argument("--million", action="store_true", help="only time the start of a million-row job")
+    parser.add_argument("-o", "--output", type=Path, help="a new file in which to keep the job's output")
+    args = parser.parse_args()
+    if args.output and args.output.exists():
+        parser.error(f"{args.output} exists, and a resumed job would look faster than it is")
+    rows = list(read_manifest(args.manifest))
+
+    with tempfile.TemporaryDirectory() as scratch:
+        if args.million:
+            for count in (100, 1_000_000):
+                first_row(rows[0], count, Path(scratch))
+            return
+        sample = random.Random(0).sample(rows, min(args.sample, len(rows)))
+        print(f"model alone, every core on one clip: {model_alone(sample, 1)():.1f}x real time")
+        measure = model_alone(sample, None)
+        before = measure()
+        speed = whole_job(args.manifest, args.output or Path(scratch) / "out.jsonl")
+        after = measure()
+    print(f"model alone, a clip on each core: {before:.1f}x before the job, {after:.1f}x after")
+    print(f"job: {speed:.1f}x real time, {2 * speed / (before + after):.0%} of the model alone")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,94 @@
+"""Mark every clip of a corpus. Run again, the job resumes."""
+
+import argparse
+import sys
+from collections.abc import Iterable, Iterator
+from functools import cache, partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ._options import add_model_options, model_options
+
+if TYPE_CHECKING:
+    from ..corpus.job import Job, Summary
+    from ..corpus.records import Record
+    from ..manifest import Row
+
+SOME_ROWS_FAILED = 3
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "manifest",
+        type=Path,
+        help="JSON Lines, CSV, TSV, LJSpeech's metadata.csv, or a folder of audio and .txt",
+    )
+    parser.add_argument(
+        "-o", "--output", type=Path, required=True, help="the JSON Lines file to write or resume"
+    )
+    parser.add_argument("--audio-column", help="the column of audio paths, if it has an unusual name")
+    parser.add_argument("--text-column", help="the column of transcripts, if it has an unusual name")
+    parser.add_argument("--strip", action="store_true", help="ignore the marks that the texts already have")
+    parser.add_argument(
+        "--workers", type=_positive, help="clips worked on at once (default: one for each core)"
+    )
+    parser.add_argument(
+        "--ray", action="store_true", help="run on the Ray cluster at RAY_ADDRESS, or a local one"
+    )
+    add_model_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from ..corpus.batch import load_marker
+    from ..corpus.cluster import map_on_ray
+    from ..corpus.job import Job
+    from ..corpus.progress import Progress
+    from ..corpus.threads import map_on_threads
+    from ..manifest import open_manifest
+
+    manifest = open_manifest(
+        args.manifest.absolute(), audio_column=args.audio_column, text_column=args.text_column
+    )
+    manifest.check_columns()
+    options = model_options(args)
+    if args.model and Path(args.model).exists():
+        options["model"] = str(Path(args.model).resolve())
+    make_mark = partial(load_marker, options, args.strip, args.output.absolute().parent)
+    local_mark = cache(make_mark)
+
+    def mark(rows: Iterable["Row"]) -> Iterator["Record"]:
+        # Loaded for Ray too, so that a wrong option or model fails here, with its own message.
+        marker = local_mark()
+        if args.ray:
+            return map_on_ray(make_mark, rows, args.workers, gpus=args.device != "cpu")
+        return map_on_threads(marker, rows, args.workers)
+
+    settings = {name: value for name, value in options.items() if name != "device"} | {"strip": args.strip}
+    job = Job(args.output, manifest, settings)
+    with Progress(manifest) as progress:
+        summary = job.run(mark, progress.show)
+    print(_describe(job, summary), file=sys.stderr)
+    return SOME_ROWS_FAILED if summary.failed else 0
+
+
+def _describe(job: "Job", summary: "Summary") -> str:
+    from itertools import islice
+
+    from ..corpus.job import read_records
+
+    failed = len(summary.failed)
+    lines = [
+        f"{job.output}: {summary.rows - failed:,} of {summary.rows:,} rows marked "
+        f"({summary.seconds / 3600:.2f} h of audio), {failed:,} failed"
+    ]
+    if failed:
+        errors = ((n, row["error"]) for n, row in enumerate(read_records(job.output), 1) if "error" in row)
+        lines += [f"  row {number}: {error}" for number, error in islice(errors, min(failed, 5))]
+        lines.append('Each failed row has an "error". The same command tries them again.')
+    return "\n".join(lines)
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"must be 1 or more, got {text!r}")
+    return int(text)

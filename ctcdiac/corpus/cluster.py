@@ -1,0 +1,64 @@
+"""Mark rows with Ray Data. Every node must see the audio at the same path."""
+
+import logging
+import os
+import pickle
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+from ..errors import Error, require
+from ..manifest import Row
+from .records import Record
+
+ROWS_PER_BLOCK = 8  # Small, because a block's rows are written only when all of them are done.
+BLOCKS_PER_DATASET = 4096  # Ray holds a dataset's input in memory, so a long manifest goes in parts.
+
+
+class _Worker:
+    def __init__(self, make_mark: Callable[[], Callable[[Row], Record]]) -> None:
+        self.mark = make_mark()
+
+    def __call__(self, block: dict[str, bytes]) -> dict[str, bytes]:
+        # Pickled, because Arrow would force one schema on the rows' own fields.
+        return {"records": pickle.dumps([self.mark(row) for row in pickle.loads(block["rows"])])}
+
+
+def map_on_ray(
+    make_mark: Callable[[], Callable[[Row], Record]], rows: Iterable[Row], workers: int | None, *, gpus: bool
+) -> Iterator[Record]:
+    """`map(make_mark(), rows)` on the cluster at RAY_ADDRESS, or on a local one.
+
+    A dead worker's rows are redone. With `gpus`, a cluster that has any gives each worker one.
+    """
+    address = os.environ.get("RAY_ADDRESS", "local")
+    if address == "local":
+        # Whoever reaches Ray can run code. Despite its name, this keeps it on loopback on Linux too.
+        os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
+    ray = require("ray", extra="ray")
+    data = require("ray.data", extra="ray")
+    if not ray.is_initialized():
+        ray.init(address, include_dashboard=False, logging_level=logging.ERROR)
+    context = data.DataContext.get_current()
+    context.execution_options.preserve_order = True
+    context.enable_progress_bars = False
+
+    resources = ray.cluster_resources()
+    use_gpu = gpus and "GPU" in resources
+    size = workers or max(1, int(resources.get("GPU" if use_gpu else "CPU", 1)))
+    rows = iter(rows)
+    blocks = iter(lambda: list(islice(rows, ROWS_PER_BLOCK)), [])
+    while part := [{"rows": pickle.dumps(block)} for block in islice(blocks, BLOCKS_PER_DATASET)]:
+        dataset: Any = data.from_items(part, override_num_blocks=len(part)).map(
+            _Worker,
+            fn_constructor_args=(make_mark,),
+            compute=data.ActorPoolStrategy(min_size=1, initial_size=min(size, len(part)), max_size=size),
+            num_cpus=1,
+            num_gpus=int(use_gpu),
+        )
+        try:
+            for batch in dataset.iter_batches(batch_size=None, prefetch_batches=0):
+                for records in batch["records"]:
+                    yield from pickle.loads(records)
+        except ray.exceptions.RayError as error:
+            raise Error(f"Ray could not go on: {str(error).strip().splitlines()[-1]}") from error

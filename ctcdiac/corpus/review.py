@@ -1,0 +1,189 @@
+"""A static page on which to hear and correct results."""
+
+import base64
+import heapq
+import html
+import io
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from importlib.resources import files
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import av
+
+from ..audio import load_audio
+from ..errors import Error, InputError
+from ..manifest import Row
+from ..manifest.json_rows import JsonLines
+from ..orthography import Orthography, get_orthography
+from .files import creating
+from .job import read_records
+from .records import Record, locate, result_fields
+
+if TYPE_CHECKING:
+    from ..result import Result
+
+RATE = 16_000
+DOUBTFUL, VERY_DOUBTFUL = 0.9, 0.6
+FAILURES_LISTED = 200
+SIGNATURE = b"<!doctype html>\n<!-- ctcdiac review -->"
+
+# A text in pieces, each with the name of its highlight or "".
+Pieces = list[tuple[str, str]]
+
+
+def write_review(
+    output: Path, page: Path, *, limit: int, reference_column: str | None, language: str | Orthography
+) -> int:
+    """Write a page of the `limit` least confident clips in a job's `output`, and return how many it has."""
+    orthography = get_orthography(language)
+    manifest = JsonLines(output.absolute(), "audio_filepath", reference_column)
+    failures: list[dict[str, Any]] = []
+    counts = {"marked": 0, "failed": 0}
+
+    def marked_rows() -> Iterator[Row]:
+        for number, record in enumerate(read_records(output), 1):
+            counts["failed" if "error" in record else "marked"] += 1
+            if "error" not in record:
+                yield Row(manifest, number, record)
+            elif len(failures) < FAILURES_LISTED:
+                failures.append(
+                    {"row": number, "name": record.get("audio_filepath"), "error": record["error"]}
+                )
+
+    with creating(page, replace=_is_review(page)) as scratch:
+        rows = heapq.nsmallest(limit, marked_rows(), key=lambda row: row.fields["confidence"])
+        if not rows:
+            raise InputError(f"{output} has no marked rows")
+        if reference_column and all(row.get(reference_column) is None for row in rows):
+            raise InputError(f"{output} has no column {reference_column!r} among {list(rows[0].fields)}")
+        clips = [_corpus_clip(row, orthography) for row in rows]
+        scratch.write_bytes(
+            _page({"job": output.name, "clips": clips, "failures": failures, **counts}).encode()
+        )
+    return len(clips)
+
+
+@dataclass(frozen=True, repr=False)
+class View:
+    """What a notebook displays."""
+
+    page: str
+
+    def _repr_html_(self) -> str:
+        return f'<iframe srcdoc="{html.escape(self.page)}" style="width:100%;height:15em;border:0"></iframe>'
+
+
+def show(
+    result: "Result",
+    audio: Any = None,
+    *,
+    sampling_rate: int | None = None,
+    reference: str | None = None,
+    language: str | Orthography = "ar",
+) -> View:
+    """One result in a notebook, as the review page shows it. With `audio`, a click on a word plays it."""
+    clip = _clip(result_fields(result), reference, get_orthography(language))
+    if audio is not None:
+        clip["audio"] = _mp3(audio, sampling_rate=sampling_rate)
+    return View(_page({"clips": [clip]}))
+
+
+def _corpus_clip(row: Row, orthography: Orthography) -> dict[str, Any]:
+    record = row.fields
+    try:
+        reference = row.text
+    except InputError:
+        reference = None
+    if reference and not row.manifest.text_column and orthography.strip(reference) == reference:
+        reference = None
+    segment = {} if row.get("offset") in (None, "") else {"offset": row.offset, "duration": record["seconds"]}
+    clip = _clip(record, reference, orthography) | {
+        "row": row.line,
+        "name": record["audio_filepath"],
+        # The browser saves corrections in a folder of its own choosing, so their paths are absolute.
+        "correction": {"audio_filepath": str(row.audio.resolve()), "text": "", **segment}
+        | {name: record[name] for name in ("pred_text", "seconds", "row_hash")},
+    }
+    try:
+        return clip | {"audio": _mp3(row.audio, offset=row.offset, duration=row.duration)}
+    except Error as error:
+        return clip | {"problem": str(error)}
+
+
+def _clip(record: Record, reference: str | None, orthography: Orthography) -> dict[str, Any]:
+    text, words, position = record["pred_text"], [], 0
+    for start, end, word in locate(text, record["words"]):
+        times = {name: word[name] for name in ("start", "end", "confidence", "heard")}
+        words.append({"before": text[position:start], "pieces": _doubts(word), **times})
+        position = end
+    clip = {"text": text, "confidence": record["confidence"], "words": words}
+    if reference:
+        pieces = _differences(reference, text, orthography)
+        if pieces is not None:
+            clip["reference"] = pieces
+    return clip
+
+
+def _doubts(word: Record) -> Pieces:
+    text, pieces, position = word["text"], [], 0
+    for start, end, letter in locate(text, word["letters"]):
+        if letter["confidence"] < DOUBTFUL:
+            level = "very-doubtful" if letter["confidence"] < VERY_DOUBTFUL else "doubtful"
+            pieces += [(text[position:start], ""), (text[start:end], level)]
+            position = end
+    return [*pieces, (text[position:], "")]
+
+
+def _differences(reference: str, text: str, orthography: Orthography) -> Pieces | None:
+    """The reference, with the letters that `text` reads otherwise, if any. A bare letter says nothing."""
+    units, ours = orthography.split(reference), orthography.slots(text)
+    theirs = [index for index, unit in enumerate(units) if unit.letter]
+    letters = [units[index].letter for index in theirs], [unit.letter for unit in ours]
+    if letters[0] == letters[1]:
+        blocks = [(0, 0, len(ours))]
+    else:
+        blocks = [
+            tuple(block) for block in SequenceMatcher(None, *letters, autojunk=False).get_matching_blocks()
+        ]
+    agreed = {
+        theirs[i + k]
+        for i, j, size in blocks
+        for k in range(size)
+        if ours[j + k].text in units[theirs[i + k]].written
+        or units[theirs[i + k]].reading == ours[j + k].reading
+    }
+    if len(agreed) == len(theirs) == len(ours):
+        return None
+    return [(u.text, "differs" if u.letter and i not in agreed else "") for i, u in enumerate(units)]
+
+
+def _mp3(audio: Any, **how: Any) -> str:
+    """The clip as base64 MP3, which every browser plays."""
+    frame = av.AudioFrame.from_ndarray(load_audio(audio, RATE, **how)[None], format="fltp", layout="mono")
+    frame.rate = RATE
+    file = io.BytesIO()
+    with av.open(file, "w", format="mp3") as container:
+        stream = container.add_stream("mp3", rate=RATE, layout="mono", bit_rate=40_000)
+        container.mux(stream.encode(frame) + stream.encode(None))
+    return base64.b64encode(file.getvalue()).decode()
+
+
+def _page(data: dict[str, Any]) -> str:
+    parts = {
+        name: files(__package__).joinpath(f"page/review.{name}").read_text("utf-8")
+        for name in ("html", "css", "js")
+    }
+    page = parts["html"].replace("/* style */", parts["css"]).replace("/* script */", parts["js"])
+    # With no "<" in it, no text can end the data's element.
+    return page.replace("/* data */", json.dumps(data).replace("<", "\\u003c"))
+
+
+def _is_review(page: Path) -> bool:
+    if not page.is_file():
+        return False
+    with page.open("rb") as file:
+        return file.read(len(SIGNATURE)) == SIGNATURE

@@ -1,0 +1,95 @@
+"""Made-up audio whose level spells a text, and a model that reads it back."""
+
+import json
+import os
+import signal
+import time
+from pathlib import Path
+
+import numpy as np
+import soundfile
+
+from ctcdiac import Vocabulary
+from ctcdiac.orthography.arabic import CLASSES, LETTERS
+
+RATE, FRAME, STEP = 16_000, 320, 1 / 64
+TOKENS = ["<pad>", "|", *LETTERS, *(marks for marks in CLASSES if len(marks) == 1)]
+SENTENCES = ["كَتَبَ عُمَرُ", "ذَهَبَ بِهِ مَعَكَ", "كُتِبَ لَكَ", "شَرِبَ ثُمَّ جَلَسَ"]
+BARE = ["كتب عمر", "ذهب به معك", "كتب لك", "شرب ثم جلس"]
+
+
+class LevelModel:
+    """A level between two tokens' leaves it unsure."""
+
+    vocabulary = Vocabulary(TOKENS)
+    sampling_rate = RATE
+    frame_duration = FRAME / RATE
+
+    def __call__(self, samples):
+        levels = samples[: len(samples) // FRAME * FRAME].reshape(-1, FRAME).mean(axis=1) / STEP
+        return np.maximum(-12 * np.abs(levels[:, None] - np.arange(len(TOKENS))), -20).astype(np.float32)
+
+
+class SlowModel(LevelModel):
+    def __call__(self, samples):
+        time.sleep(0.01)
+        return super().__call__(samples)
+
+
+class DyingModel(LevelModel):
+    """Kills its own process at its twelfth clip, unless `witness` shows that one has died already."""
+
+    def __init__(self, witness):
+        self.witness, self.calls = Path(witness), 0
+
+    def __call__(self, samples):
+        self.calls += 1
+        if self.calls == 12 and not self.witness.exists():
+            self.witness.touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return super().__call__(samples)
+
+
+def speak(text, doubt=0.0):
+    """Two frames for each character, then a blank. `doubt`, under 0.5, moves each fatha towards damma."""
+    levels = [0.0] * 5
+    for character in text.replace(" ", "|"):
+        levels += [TOKENS.index(character) + doubt * (character == "\N{ARABIC FATHA}")] * 2 + [0.0]
+    return np.repeat(np.float32([*levels, *[0.0] * 5]) * STEP, FRAME)
+
+
+def save_audio(path, samples):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    soundfile.write(path, samples, RATE, format="WAV")
+
+
+def save_rows(path, rows):
+    lines = (row if isinstance(row, str) else json.dumps(row, ensure_ascii=False) for row in rows)
+    path.write_text("".join(line + "\n" for line in lines), encoding="utf-8")
+    return path
+
+
+def load_rows(path):
+    return [json.loads(line) for line in path.read_bytes().splitlines()]
+
+
+def make_corpus(folder, count=4):
+    """A manifest of `count` rows, which go round the four sentences."""
+    for index, text in enumerate(SENTENCES):
+        save_audio(folder / f"wavs/{index}.wav", speak(text))
+    rows = [{"audio_filepath": f"wavs/{n % 4}.wav", "text": BARE[n % 4], "n": n} for n in range(count)]
+    return save_rows(folder / "corpus.jsonl", rows)
+
+
+def ctcdiac(*arguments, model=None):
+    """Run the command line with a fake model in place of the built-in one, and return its exit status."""
+    from unittest.mock import patch
+
+    from ctcdiac.cli import main
+    from ctcdiac.corpus.batch import load_marker
+
+    def load_fake(options, *rest):
+        return load_marker(options | {"model": model or LevelModel(), "prior": False}, *rest)
+
+    with patch("ctcdiac.corpus.batch.load_marker", load_fake):
+        return main(list(map(str, arguments)))

@@ -1,0 +1,131 @@
+import shutil
+
+import numpy as np
+import pytest
+from fake_corpus import BARE, SENTENCES, ctcdiac, load_rows, make_corpus, save_audio, save_rows, speak
+from praatio import textgrid
+
+from ctcdiac.manifest import read_manifest
+
+CORRECTED = "كُتُبُ عُمَرَ"
+
+
+def run_job(manifest, tmp_path):
+    out = tmp_path / "jobs/out.jsonl"
+    ctcdiac("batch", manifest, "-o", out)
+    return out
+
+
+def corrections(out, texts):
+    rows = load_rows(out)
+    return save_rows(
+        out.with_name("fixes.jsonl"), [rows[index] | {"text": text} for index, text in texts.items()]
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "template"),
+    [
+        (
+            "m.jsonl",
+            '{{"text": "{0}", "path": "wavs/0.wav"}}\n{{oops\n{{"text": "{1}", "path": "wavs/1.wav"}}\n',
+        ),
+        (
+            "m.json",
+            '[\n{{"path": "wavs/0.wav", "text": "{0}"}},\n{{"path": "wavs/1.wav", "text": "{1}"}}\n]\n',
+        ),
+        (
+            "m.csv",
+            '\ufeffTitle\r\nFile Name;Text;note\r\nwavs/0.wav;{0};"a;b"\r\nwavs/1.wav;{1};\r\ngone;كتب;\r\n',
+        ),
+        ("dev.tsv", 'client_id\tpath\tsentence\n"1\t0.wav\t{0}\n2\t1.wav\t{1}\n'),
+        ("metadata.csv", "0|{0}|{0}\n1|2 words|{1}\n"),
+    ],
+)
+def test_only_the_texts_change(tmp_path, name, template):
+    make_corpus(tmp_path)
+    shutil.copytree(tmp_path / "wavs", tmp_path / "clips")
+    manifest, marked = tmp_path / name, tmp_path / f"marked-{name}"
+    manifest.write_bytes(template.format(*BARE).encode())
+    out = run_job(manifest, tmp_path)
+    assert ctcdiac("export", out, "-o", marked, "--corrections", corrections(out, {0: CORRECTED})) == 0
+    assert marked.read_bytes().decode() == template.format(CORRECTED, SENTENCES[1])
+
+
+def test_a_folder_comes_back_as_a_folder(tmp_path):
+    make_corpus(tmp_path / "in")
+    for index in (0, 1):
+        (tmp_path / f"in/wavs/{index}.txt").write_text(BARE[index], encoding="utf-8")
+    assert ctcdiac("export", run_job(tmp_path / "in", tmp_path), "-o", tmp_path / "marked") == 0
+    rows = list(read_manifest(tmp_path / "marked"))
+    assert len(rows) == 4 and [row.text for row in rows[:2]] == SENTENCES[:2]
+    assert rows[1].audio.read_bytes() == (tmp_path / "in/wavs/1.wav").read_bytes()
+
+
+def test_audio_paths_resolve_from_the_export(tmp_path):
+    marked = tmp_path / "else/where/marked.jsonl"
+    assert ctcdiac("export", run_job(make_corpus(tmp_path), tmp_path), "-o", marked) == 0
+    assert load_rows(marked)[2] == {"audio_filepath": "../../wavs/2.wav", "text": SENTENCES[2], "n": 2}
+
+
+def test_refusals_leave_no_file(tmp_path, capsys):
+    manifest = make_corpus(tmp_path)
+    out, before = run_job(manifest, tmp_path), manifest.read_bytes()
+
+    def refused(*arguments):
+        files = set(tmp_path.rglob("*"))
+        assert ctcdiac("export", *arguments) == 1
+        assert set(tmp_path.rglob("*")) == files and manifest.read_bytes() == before
+        return capsys.readouterr().err
+
+    marked = tmp_path / "marked.jsonl"
+    foreign = save_rows(tmp_path / "foreign.jsonl", [load_rows(out)[0] | {"seconds": 9.0}])
+    assert "exists" in refused(out, "-o", manifest)
+    assert "cannot be a .csv" in refused(out, "-o", tmp_path / "marked.csv")
+    assert "not the output of" in refused(manifest, "-o", marked)
+    assert "for no row" in refused(out, "-o", marked, "--corrections", foreign)
+    assert "needs the 'row_hash'" in refused(out, "-o", marked, "--corrections", manifest)
+    assert "3 of 4 rows" in refused(save_rows(out, load_rows(out)[:3]), "-o", marked)
+
+
+def test_ctm_times_count_from_the_start_of_the_file(tmp_path):
+    save_audio(tmp_path / "a b.wav", np.concatenate([np.zeros(32_000), speak(SENTENCES[0])]))
+    out = run_job(
+        save_rows(tmp_path / "m.jsonl", [{"path": "a b.wav", "text": BARE[0], "offset": 2}]), tmp_path
+    )
+    assert ctcdiac("export", out, "-o", tmp_path / "words.ctm") == 0
+    assert ctcdiac("export", out, "-o", tmp_path / "letters.ctm", "--format", "letter-ctm") == 0
+    words, letters = (
+        [line.split() for line in (tmp_path / name).read_text("utf-8").splitlines()]
+        for name in ("words.ctm", "letters.ctm")
+    )
+    assert [(line[0], line[1], line[4]) for line in words] == [
+        ("a_b", "1", word) for word in SENTENCES[0].split()
+    ]
+    assert [float(time) for time in words[0][2:4]] == pytest.approx([2.1, 0.34], abs=0.03)
+    assert "".join(line[4] for line in letters) == SENTENCES[0].replace(" ", "")
+
+
+def test_textgrids_have_the_corrected_text(tmp_path):
+    out = run_job(make_corpus(tmp_path, 5), tmp_path)
+    fixes = corrections(out, {0: CORRECTED, 1: 'ذَهَبَ "لَهُ" هُنَا مَعَكَ'})
+    assert (
+        ctcdiac("export", out, "-o", tmp_path / "grids", "--format", "textgrid", "--corrections", fixes) == 0
+    )
+
+    def tier(name, kind):
+        path = str(tmp_path / f"grids/wavs/{name}.TextGrid")
+        return (
+            textgrid.openTextgrid(path, includeEmptyIntervals=False, reportingMode="error")
+            .getTier(kind)
+            .entries
+        )
+
+    assert " ".join(word.label for word in tier("0", "words")) == CORRECTED
+    assert " ".join(word.label for word in tier("0_2", "words")) == SENTENCES[0]
+    expected = [letter for word in load_rows(out)[0]["words"] for letter in word["letters"]]
+    assert [(x.start, x.end) for x in tier("0", "letters")] == [(x["start"], x["end"]) for x in expected]
+    assert "".join(letter.label for letter in tier("0", "letters")) == CORRECTED.replace(" ", "")
+    replaced = load_rows(out)[1]["words"][1]
+    _, second, third, _ = tier("1", "words")
+    assert (second.label, second.start, third.end) == ('"لَهُ"', replaced["start"], replaced["end"])
