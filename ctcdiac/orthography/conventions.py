@@ -48,9 +48,9 @@ _IN_ANY_WORD = _compile(
     (rf"^({_LETTER}[aui]?)~", r"\1"),  # assimilation across words is not written
     (rf"({_AND}(?:(?:bi?|ta?)?A|\|)l)l[a~]*(?=h[aui]?(?:m[a~]*)?$)", r"\1_la~"),  # Allah
     (rf"({_AND})li?l[a~]*(?=hi?$)", r"\1lila~"),
-    (rf"({_AND}(?:bi?|ka?)?Al)[a~]*(?=\*i?y(?:na?)?$|ti?y$)", r"\1a~"),  # the relative pronouns
+    (rf"({_AND}(?:bi?|ka?)?Al)[a~]*([*t])i?(?=y$|(?<!t)(?<!ti)yna?$)", r"\1a~\2i"),  # the relative pronouns
     (rf"<(?!{_MARK})", "<i"),
-    (r"^([wf]a)?([lmy])A$", r"\1\2aA"),
+    (r"^([wf]a)?([lmy](?=A$)|<il(?=Y$))", r"\1\2a"),
     (r"^([wf]a)?<il[a~]*A$", r"\1<ila~A"),
     (r"^([wf]a)?fy$", r"\1fiy"),
 )

@@ -1,0 +1,107 @@
+import json
+from unittest.mock import patch
+
+import numpy as np
+import pytest
+from fake_corpus import BARE, SENTENCES, LevelModel, load_rows, make_corpus, save_rows
+
+from ctcdiac import InputError
+from ctcdiac.cli import main
+from ctcdiac.evaluation import evaluate, interval, p_value
+from ctcdiac.metrics import Counts
+
+LETTERS = len("".join(BARE).replace(" ", ""))
+ONE_WRONG = ["كُتَبَ عُمَرُ", *SENTENCES[1:]]
+
+
+def test_the_interval_is_the_binomial_one_where_lines_are_coin_tosses():
+    low, high = interval(Counts(np.arange(2500) < 500, np.ones(2500, int)))
+    assert (low, high) == pytest.approx((0.2 - 1.96 * 0.008, 0.2 + 1.96 * 0.008), abs=0.002)
+
+
+def test_the_interval_resamples_lines_not_letters():
+    assert interval(Counts(np.array([0, 1000]), np.array([1000, 1000]))) == (0, 1)
+    assert interval(Counts(np.array([1, 0]), np.array([9, 0]))) is None
+
+
+def test_the_p_value_is_the_sign_tests_where_lines_differ_by_one():
+    whole = np.full(30, 5)
+    first, second = Counts(np.arange(30) < 9, whole), Counts(np.arange(30) == 9, whole)
+    assert p_value(first, second) == p_value(second, first) == pytest.approx(22 / 1024, abs=0.005)
+    assert p_value(first, first) == 1
+    with pytest.raises(InputError, match="same reference"):
+        p_value(first, Counts(first.part, whole + 1))
+
+
+def test_a_report_on_two_systems():
+    report = evaluate(SENTENCES * 20, {"good": ONE_WRONG * 20, "bare": BARE * 20})
+    good, bare = report["systems"]
+    assert good["der"]["all"]["count"] == good["confusions"][0]["count"] == 20
+    assert (bare["der"]["all"]["value"], bare["coverage"]["value"]) == (1, 0)
+    difference = report["difference"]["der"]["all"]
+    assert (
+        difference["interval"][0] < difference["value"] == (LETTERS - 1) / LETTERS < difference["interval"][1]
+    )
+    assert difference["p"] < 0.001
+
+
+@pytest.fixture
+def run(capsys):
+    def run(*arguments):
+        status = main(["evaluate", *map(str, arguments), "--json"])
+        out, err = capsys.readouterr()
+        return err if status else json.loads(out)["systems"][0]
+
+    return run
+
+
+def write(path, lines, end="\n", encoding="utf-8"):
+    path.write_bytes(end.join([*lines, ""]).encode(encoding))
+    return path
+
+
+def test_text_files_however_they_were_saved(tmp_path, run):
+    reference = write(tmp_path / "reference.txt", ["", *SENTENCES], "\r\n", "utf-8-sig")
+    system = run(reference, write(tmp_path / "output.txt", ONE_WRONG, "\n\n"))
+    assert (system["der"]["all"]["value"], system["ser"]["all"]["value"]) == (1 / LETTERS, 1 / 4)
+
+
+def test_the_plain_report(tmp_path, capsys):
+    files = [write(tmp_path / f"{n}.txt", lines) for n, lines in enumerate([SENTENCES, ONE_WRONG, BARE])]
+    assert main(["evaluate", *map(str, files)]) == 0
+    out = capsys.readouterr().out
+    assert "3.70 [" in out and "fatha -> damma" in out and " p=" in out
+
+
+def test_failed_rows_of_a_batch_count_as_unmarked(tmp_path, run):
+    rows = [{"text": text, "pred_text": text} for text in SENTENCES[1:]]
+    rows += [{"text": SENTENCES[0], "error": "no such file"}, {"input_line": "{", "error": "not JSON"}]
+    system = run(save_rows(tmp_path / "out.jsonl", rows))
+    assert (system["der"]["all"]["value"], system["failed"]) == (6 / LETTERS, 2)
+
+
+def test_a_batch_of_bare_text_needs_a_reference(tmp_path, run):
+    rows = [{"text": bare, "pred_text": text} for bare, text in zip(BARE, ONE_WRONG, strict=True)]
+    output = save_rows(tmp_path / "out.jsonl", rows)
+    assert "no marked letters" in run(output)
+    reference = save_rows(tmp_path / "gold.jsonl", [{"sentence": text} for text in SENTENCES])
+    assert run(reference, output)["der"]["all"]["count"] == 1
+
+
+def test_a_speech_manifest_is_marked_without_its_references_marks(tmp_path, run):
+    manifest = make_corpus(tmp_path)
+    save_rows(
+        manifest, [row | {"text": text} for row, text in zip(load_rows(manifest), ONE_WRONG, strict=True)]
+    )
+    with patch("ctcdiac.cli.evaluate.model_options", return_value={"model": LevelModel(), "prior": False}):
+        assert run(manifest)["der"]["all"]["count"] == 1
+
+
+def test_bad_input_is_named(tmp_path, run):
+    reference = write(tmp_path / "reference.txt", SENTENCES)
+    assert "name a hypothesis file" in run(reference)
+    assert "has 3" in run(reference, write(tmp_path / "short.txt", SENTENCES[:3]))
+    assert "turned.txt: line 1" in run(reference, write(tmp_path / "turned.txt", SENTENCES[::-1]))
+    assert "not UTF-8" in run(reference, write(tmp_path / "wide.txt", SENTENCES, encoding="utf-16"))
+    rows = [{"text": SENTENCES[0], "pred_text": SENTENCES[0]}, {"text": SENTENCES[1]}]
+    assert "line 2: no hypothesis column" in run(save_rows(tmp_path / "out.jsonl", rows))
