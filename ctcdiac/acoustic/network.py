@@ -26,6 +26,8 @@ class Shape:
     encoder: str = "openai/whisper-base"
     revision: str = "e37978b90ca9030d5170a5c07aadb050351a65bb"
     layers: int = 6
+    tap: int = 4  # the head reads this layer and the last
+    pooled: bool = False  # the layers above the tap run at half the frame rate
     rank: int = 96
     width: int = 256
     blocks: int = 3
@@ -51,7 +53,7 @@ class Network(nn.Module):
 
 
 class Encoder(nn.Module):
-    """Runs on a clip's own length, not Whisper's 30 s. Gives the last layer and an earlier one, side by side."""
+    """Runs on a clip's own length, not Whisper's 30 s. Gives two layers side by side."""
 
     positions: Tensor
 
@@ -59,18 +61,21 @@ class Encoder(nn.Module):
         super().__init__()
         self.conv1, self.conv2 = (Adapted(weights, name, shape.rank) for name in ("conv1", "conv2"))
         self.register_buffer("positions", weights["embed_positions.weight"], persistent=False)
-        self.layers = nn.ModuleList(Layer(weights, f"layers.{i}", shape.rank) for i in range(shape.layers))
+        self.layers = nn.Sequential(*(Layer(weights, f"layers.{i}", shape.rank) for i in range(shape.layers)))
+        self.tap, self.pooled = shape.tap, shape.pooled
 
     def forward(self, features: Tensor) -> Tensor:
         x = F.gelu(F.conv1d(features.mT, self.conv1.weight(), self.conv1.bias, padding=1))
         x = F.gelu(F.conv1d(x, self.conv2.weight(), self.conv2.bias, stride=2, padding=1)).mT.contiguous()
         x = x + self.positions[torch.arange(x.shape[1], device=x.device) % len(self.positions)]
-        states = []
-        for layer in self.layers:
-            x = layer(x)
-            states.append(x)
-        earlier = states[(2 * len(states) - 1) // 3]
-        return torch.cat([F.layer_norm(state, x.shape[-1:]) for state in (earlier, x)], dim=-1)
+        early = late = self.layers[: self.tap](x)
+        if self.pooled:
+            late = F.avg_pool2d(early, (2, 1), ceil_mode=True)
+        late = self.layers[self.tap :](late)
+        early, late = (F.layer_norm(state, x.shape[-1:]) for state in (early, late))
+        if self.pooled:
+            late = late[:, :, None].expand(-1, -1, 2, -1).flatten(1, 2)[:, : x.shape[1]]
+        return torch.cat([early, late], dim=-1)
 
 
 class Layer(nn.Module):

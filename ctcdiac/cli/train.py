@@ -1,0 +1,69 @@
+"""Train a model on manifests of marked transcripts, or adapt the built-in one to new voices."""
+
+import argparse
+import logging
+
+from ..errors import InputError
+
+SHARED = ("epochs", "learning_rate", "seed")
+WHISPER = ("batch_seconds", "tune_encoder", "synthetic")
+CHECKPOINT = ("batch_size", "unknown_marks", "spelling")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "manifests", nargs="+", metavar="MANIFEST", help="clips of up to 30 s, with their texts"
+    )
+    parser.add_argument("-o", "--output", required=True, help="a new folder for the model")
+    parser.add_argument("--dev", metavar="MANIFEST", help="clips to report the DER on")
+    parser.add_argument("--language", default="ar", help="the texts' language code (default: ar)")
+    parser.add_argument("--audio-column", help="the manifests' audio column, if its name is unusual")
+    parser.add_argument("--text-column", help="the manifests' text column, if its name is unusual")
+    parser.add_argument("--epochs", type=float, help="passes over the speech (default: 10)")
+    parser.add_argument("--learning-rate", type=float, help="at its peak (default: suits the recipe)")
+    parser.add_argument("--seed", type=int, help="(default: 0)")
+    parser.add_argument("--device", help="cpu, cuda, ... (default: a GPU if there is one)")
+
+    whisper = parser.add_argument_group("a model like the built-in one (the default)")
+    whisper.add_argument("--start", metavar="FOLDER", help="go on from this model, or from 'built-in'")
+    whisper.add_argument("--batch-seconds", type=float, help="speech in one step (default: 30)")
+    whisper.add_argument(
+        "--tune-encoder", action="store_true", default=None, help="train more than the head; wants a GPU"
+    )
+    whisper.add_argument("--synthetic", type=int, metavar="N", help="add N phrases of espeak-ng's Arabic")
+
+    checkpoint = parser.add_argument_group("a Hugging Face CTC model")
+    checkpoint.add_argument("--checkpoint", metavar="NAME", help="the hub name or folder to fine-tune")
+    checkpoint.add_argument("--batch-size", type=int, help="clips in one step (default: 8)")
+    checkpoint.add_argument(
+        "--unknown-marks", choices=("token", "lattice", "bare"), help="how to teach unmarked letters"
+    )
+    checkpoint.add_argument("--spelling", choices=("class", "mark", "fused"), help="what one token holds")
+
+
+def run(args: argparse.Namespace) -> None:
+    from ..manifest import read_manifest
+
+    def given(*names: str) -> dict:
+        return {name: getattr(args, name) for name in names if getattr(args, name) is not None}
+
+    for name in given("start", *WHISPER) if args.checkpoint else given(*CHECKPOINT):
+        relation = "does not go with" if args.checkpoint else "needs"
+        raise InputError(f"--{name.replace('_', '-')} {relation} --checkpoint")
+    columns = given("audio_column", "text_column")
+    rows = [row for manifest in args.manifests for row in read_manifest(manifest, **columns)]
+    dev = list(read_manifest(args.dev, **columns)) if args.dev else []
+    options = {"dev": dev, "language": args.language, "device": args.device}
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("ctcdiac").setLevel(logging.INFO)
+
+    if args.checkpoint:
+        from ..training.finetune import finetune
+
+        finetune(rows, args.output, args.checkpoint, **options, **given(*SHARED, *CHECKPOINT))
+    else:
+        from ..acoustic.whisper import BUILT_IN
+        from ..training.recipe import Settings, train
+
+        start = BUILT_IN if args.start == "built-in" else args.start
+        train(rows, args.output, start=start, settings=Settings(**given(*SHARED, *WHISPER)), **options)

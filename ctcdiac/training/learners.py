@@ -1,0 +1,145 @@
+"""Two ways to train the network: its head on stored encoder output, or all of it on augmented speech."""
+
+import random
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+from torch.nn.attention import SDPBackend, sdpa_kernel
+from torch.nn.utils.rnn import pad_sequence
+from tqdm import tqdm
+
+from ..acoustic.features import HOP, RATE, features
+from ..acoustic.network import STRIDE, Network
+from ..vocabulary import Vocabulary
+from . import splicing
+from .augment import augmented_features
+from .labels import WILDCARD, Clip
+
+ADAPTER_RATE = 0.3  # the encoder's learning rate, as a share of the head's
+CONSISTENCY = 0.2  # how much two views of one utterance must agree (Yao et al., CR-CTC, 2024)
+# Not cuDNN's, which compiles for each new shape.
+ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
+
+
+class Criterion:
+    """The CTC loss per frame, for targets given word by word, which may hold wildcards."""
+
+    def __init__(self, vocabulary: Vocabulary, marks: frozenset[str]) -> None:
+        tokens = vocabulary.tokens
+        self.blank = vocabulary.blank
+        self.delimiter = [tokens.index(vocabulary.word_delimiter)] if vocabulary.word_delimiter else []
+        self.wild = [self.blank, *(column for column, token in enumerate(tokens) if set(token) <= marks)]
+
+    def target(self, words: Sequence[list[int]]) -> list[int]:
+        return [column for word in words for column in self.delimiter + word][len(self.delimiter) :]
+
+    def __call__(self, log_probs: Tensor, frames: list[int], words: Sequence[list[list[int]]]) -> Tensor:
+        targets = [self.target(utterance) for utterance in words]
+        columns = torch.tensor([column for target in targets for column in target], dtype=torch.long)
+        columns[columns == WILDCARD] = log_probs.shape[-1]
+        wildcard = log_probs[..., self.wild].logsumexp(-1, keepdim=True)
+        extended = torch.cat([log_probs, wildcard], -1).log_softmax(-1).transpose(0, 1)
+        lengths = [len(target) for target in targets]
+        # ctc_loss's gradient is right only for frames that sum to 1: scale them to it, and the loss back.
+        surplus = wildcard.exp().log1p().squeeze(-1)
+        losses = F.ctc_loss(extended, columns.to(log_probs.device), frames, lengths, self.blank, "none", True)
+        inside = (torch.arange(log_probs.shape[1]) < torch.tensor(frames)[:, None]).to(log_probs.device)
+        return (losses - (surplus * inside).sum(1) * (losses > 0)).sum() / sum(frames)
+
+
+class HeadLearner:
+    """Runs the encoder once a clip, and trains the head on its output: fast enough for a CPU."""
+
+    def __init__(self, network: Network, criterion: Criterion) -> None:
+        self.network, self.criterion = network, criterion
+
+    def parameter_groups(self, rate: float) -> list[dict]:
+        return [{"params": self.network.head.parameters(), "lr": rate}]
+
+    def prepare(self, clips: Sequence[Clip]) -> list[Clip]:
+        states = _run(
+            [clip.audio for clip in clips], lambda batch: self.network.encoder(features(batch)).half()
+        )
+        return [replace(clip, audio=audio) for clip, audio in zip(clips, states, strict=True)]
+
+    @torch.no_grad()
+    def log_probs(self, clips: Sequence[Clip]) -> list[np.ndarray]:
+        return [
+            self.network.head(clip.audio.float()[None])[0].log_softmax(-1).cpu().numpy() for clip in clips
+        ]
+
+    def losses(self, clips: Sequence[Clip], seconds: float, rng: random.Random) -> Iterator[Tensor]:
+        for batch in self.batches(clips, seconds, rng):
+            yield self.criterion(*self.forward(batch), [clip.words for clip in batch])
+
+    def batches(self, clips: Sequence[Clip], seconds: float, rng: random.Random) -> Iterator[list[Clip]]:
+        batch: list[Clip] = []
+        while True:
+            for clip in rng.sample(clips, len(clips)):
+                batch.append(clip)
+                if sum(clip.seconds for clip in batch) >= seconds - clip.seconds / 2:
+                    yield batch
+                    batch = []
+
+    def forward(self, batch: Sequence[Clip]) -> tuple[Tensor, list[int]]:
+        """Padded log-probabilities, and each clip's frames. The head runs on the clips end to end."""
+        frames = [len(clip.audio) for clip in batch]
+        logits = self.network.head(torch.cat([clip.audio for clip in batch]).float()[None])[0]
+        return pad_sequence(list(logits.log_softmax(-1).split(frames)), batch_first=True), frames
+
+
+class FullLearner:
+    """Trains the encoder's adapters too, on spliced and augmented speech: for a GPU."""
+
+    def __init__(self, network: Network, criterion: Criterion, synthetic: Sequence[Clip]) -> None:
+        self.network, self.criterion, self.synthetic = network, criterion, synthetic
+
+    def parameter_groups(self, rate: float) -> list[dict]:
+        return [
+            {"params": self.network.head.parameters(), "lr": rate},
+            {"params": self.network.encoder.parameters(), "lr": rate * ADAPTER_RATE},
+        ]
+
+    def prepare(self, clips: Sequence[Clip]) -> list[Clip]:
+        return list(clips)
+
+    def log_probs(self, clips: Sequence[Clip]) -> list[np.ndarray]:
+        outputs = _run([clip.audio for clip in clips], lambda batch: self._forward(features(batch)).cpu())
+        return [output.numpy() for output in outputs]
+
+    def losses(self, clips: Sequence[Clip], seconds: float, rng: random.Random) -> Iterator[Tensor]:
+        views = 2 if clips[0].cuts else 1  # a model that has not learnt to align would agree on blanks
+        for batch in splicing.batches(clips, self.synthetic, seconds / views, rng):
+            log_probs = self._forward(augmented_features(batch.samples, batch.lengths, batch.frames, views))
+            other = log_probs.detach().roll(len(batch.words), 0)
+            disagreement = F.kl_div(log_probs, other, reduction="none", log_target=True).sum(-1).mean()
+            frames = [log_probs.shape[1]] * len(log_probs)
+            yield self.criterion(log_probs, frames, batch.words * views) + CONSISTENCY * disagreement
+
+    def _forward(self, features: Tensor) -> Tensor:
+        with torch.autocast("cuda", torch.bfloat16, enabled=features.is_cuda), sdpa_kernel(ATTENTION):
+            return self.network(features).float().log_softmax(-1)
+
+
+@torch.no_grad()
+def _run(clips: Sequence[Tensor], function: Callable[[Tensor], Tensor]) -> list[Tensor]:
+    """`function`'s frames for each clip. A GPU takes them in batches, with silence up to a common length."""
+    if not clips or not clips[0].is_cuda:
+        progress = tqdm(clips, "Listening", unit="clip", leave=False, delay=1, disable=None)
+        return [function(clip.float()[None])[0] for clip in progress]
+    sizes = [frames * HOP for frames in (*splicing.LENGTHS, 3000)]
+    fitting = np.searchsorted(sizes, [len(clip) for clip in clips])
+    outputs = {}
+    for kind, size in enumerate(sizes):
+        indices, count = np.flatnonzero(fitting == kind).tolist(), 600 * RATE // size
+        for start in range(0, len(indices), count):
+            batch = clips[0].new_zeros(count, size, dtype=torch.float32)
+            for row, index in zip(batch, indices[start : start + count], strict=False):
+                row[: len(clips[index])] = clips[index]
+            for frames, index in zip(function(batch), indices[start : start + count], strict=False):
+                outputs[index] = frames[: -(-len(clips[index]) // STRIDE)]
+    return [outputs[index] for index in range(len(clips))]
