@@ -1,7 +1,6 @@
 import shutil
 
 import pytest
-from ctcdiac.diacritizer import Diacritizer
 from fake_corpus import (
     BARE,
     SENTENCES,
@@ -15,6 +14,7 @@ from fake_corpus import (
 )
 
 from ctcdiac.corpus import plot_path, show
+from ctcdiac.diacritizer import Diacritizer
 
 MARKUP = "</script><img src=x onerror=alert(1)> /* script */ 😀"
 RECORD_SOUND = """
@@ -81,7 +81,7 @@ def test_the_least_confident_come_first_with_their_doubts(tab, job):
         tab.locator(".word").evaluate_all("(words) => words.map((word) => word.childNodes.length)")
     ) == {1}
     first, second = (tab.locator(".word").nth(index).bounding_box()["x"] for index in (0, 1))
-    assert first > second
+    assert first > second > tab.viewport_size["width"] / 2
 
 
 def test_a_click_plays_the_word(tab, job):

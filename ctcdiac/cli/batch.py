@@ -3,7 +3,9 @@
 import argparse
 import sys
 from collections.abc import Iterable, Iterator
+from datetime import timedelta
 from functools import cache, partial
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -72,14 +74,12 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _describe(job: "Job", summary: "Summary") -> str:
-    from itertools import islice
-
     from ..corpus.job import read_records
 
     failed = len(summary.failed)
     lines = [
         f"{job.output}: {summary.rows - failed:,} of {summary.rows:,} rows marked "
-        f"({summary.seconds / 3600:.2f} h of audio), {failed:,} failed"
+        f"({timedelta(seconds=round(summary.seconds))} of audio), {failed:,} failed"
     ]
     if failed:
         errors = ((n, row["error"]) for n, row in enumerate(read_records(job.output), 1) if "error" in row)

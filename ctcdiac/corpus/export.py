@@ -29,7 +29,7 @@ def read_marked(job: Job, correction_files: Iterable[Path]) -> Iterator[Marked]:
     done = 0
     for row, record in job.pairs():
         done += 1
-        key = record["row_hash"], record.get("seconds")
+        key = record["row_hash"], record.get("seconds", 0.0)
         unused.pop(key, None)
         yield Marked(row, record, corrections[key].text if key in corrections else record.get("pred_text"))
     total = sum(1 for _ in job.manifest)

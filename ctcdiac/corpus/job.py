@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -201,11 +202,13 @@ def _append(output: Path, records: Iterable[Record]) -> None:
 
 
 def _replace(output: Path, records: Iterable[Record]) -> None:
+    output = output.resolve()
     scratch = output.with_name(f".{output.name}.part")
     try:
         scratch.write_bytes(b"")
         _append(scratch, records)
-        scratch.replace(output.resolve())
+        shutil.copymode(output, scratch)
+        scratch.replace(output)
     finally:
         scratch.unlink(missing_ok=True)
 

@@ -23,7 +23,7 @@ ADDED_FIELDS = ("pred_text", "confidence", "seconds", "words", "error", "row_has
 
 def mark_row(row: Row, diacritizer: "Diacritizer", *, strip: bool, folder: Path | None) -> Record:
     """The row's own fields, and its marked text or an error. The audio's path starts from `folder`."""
-    record = (
+    record: Record = (
         {"input_line": row.content} if isinstance(row.content, str) else _make_room(row.content, ADDED_FIELDS)
     )
     try:

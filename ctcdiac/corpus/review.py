@@ -5,6 +5,7 @@ import heapq
 import html
 import io
 import json
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
@@ -120,7 +121,9 @@ def _clip(record: Record, reference: str | None, orthography: Orthography) -> di
         times = {name: word[name] for name in ("start", "end", "confidence", "heard")}
         words.append({"before": text[position:start], "pieces": _doubts(word), **times})
         position = end
-    clip = {"text": text, "confidence": record["confidence"], "words": words}
+    # The script decides, not the first letter: a text may begin with a foreign word.
+    direction = "ltr" if unicodedata.bidirectional(next(iter(orthography.readings))) == "L" else "rtl"
+    clip = {"text": text, "confidence": record["confidence"], "words": words, "direction": direction}
     if reference:
         pieces = _differences(reference, text, orthography)
         if pieces is not None:
@@ -147,7 +150,8 @@ def _differences(reference: str, text: str, orthography: Orthography) -> Pieces 
         blocks = [(0, 0, len(ours))]
     else:
         blocks = [
-            tuple(block) for block in SequenceMatcher(None, *letters, autojunk=False).get_matching_blocks()
+            (i, j, size)
+            for i, j, size in SequenceMatcher(None, *letters, autojunk=False).get_matching_blocks()
         ]
     agreed = {
         theirs[i + k]

@@ -64,7 +64,8 @@ def _tiers(item: Marked, orthography: Orthography) -> dict[str, list[Interval]]:
         changes = [("equal", 0, len(old), 0, len(new))]
     else:
         changes = list(SequenceMatcher(None, *bare, autojunk=False).get_opcodes())
-    words, letters = [], []
+    words: list[Interval] = []
+    letters: list[Interval] = []
     for kind, i, i_end, j, j_end in changes:
         if kind == "equal":
             for word, text in zip(old[i:i_end], new[j:j_end], strict=True):
@@ -112,7 +113,8 @@ def _textgrid(tiers: dict[str, list[Interval]], offset: float, seconds: float) -
 def _tile(intervals: list[Interval], seconds: float) -> list[tuple[float, float, str]]:
     """Praat wants no gap, overlap or empty interval. A text with no time joins the one before it."""
     tiles: list[tuple[float, float, str]] = []
-    position, waiting = 0.0, []
+    waiting: list[str] = []
+    position = 0.0
     for interval in intervals:
         start, end = max(position, round(interval.start, 3)), min(round(interval.end, 3), seconds)
         if end > start:

@@ -128,6 +128,7 @@ function save() {
 function addClip(clip) {
   const article = find("#clip").content.firstElementChild.cloneNode(true);
   find("main").append(article);
+  for (const element of article.querySelectorAll(".text, .reference, textarea")) element.dir = clip.direction;
   find(".confidence", article).textContent = percent(clip.confidence);
   find(".note", article).textContent = clip.problem ?? "";
   const button = find(".play", article);
