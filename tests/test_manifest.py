@@ -93,7 +93,7 @@ def test_ljspeech(saved, content):
 def test_folder(saved, tmp_path):
     for name in ("b.WAV", "._b.WAV", "a/1.flac", "notes.pdf"):
         saved("", name)
-    saved("\ufeffكتب\r\n", "b.txt"), saved("ذهب", "a/1.txt")
+    saved("\ufeffكتب \r\n  \r\n", "b.txt"), saved("ذهب", "a/1.txt")
     (tmp_path / "a/up").symlink_to(tmp_path)
     assert clips(tmp_path) == [("a/1.flac", "ذهب"), ("b.WAV", "كتب")]
 

@@ -42,6 +42,7 @@ def map_on_ray(
     context = data.DataContext.get_current()
     context.execution_options.preserve_order = True
     context.enable_progress_bars = False
+    logging.getLogger("ray.data").setLevel(logging.ERROR)
 
     resources = ray.cluster_resources()
     use_gpu = gpus and "GPU" in resources

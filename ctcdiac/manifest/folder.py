@@ -24,7 +24,7 @@ class Folder(Manifest):
             places = [audio.with_suffix(".txt"), audio.with_suffix(".TXT"), Path(f"{audio}.txt")]
             try:
                 transcript = next(filter(os.path.isfile, places), places[0])
-                text = transcript.read_text(encoding="utf-8-sig").rstrip("\n")
+                text = transcript.read_text(encoding="utf-8-sig").strip()
             except OSError as error:
                 yield Row(self, number, name, f"cannot read the .txt file beside {name}: {error.strerror}")
             except UnicodeError:
