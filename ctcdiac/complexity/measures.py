@@ -1,0 +1,102 @@
+"""Measures of a text, of a language's sounds, and of a recogniser's errors."""
+
+import math
+import os
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from statistics import fmean
+
+from ..errors import InputError, require
+from ..manifest import open_manifest
+
+Line = str | Sequence[str]  # characters, or any other tokens
+Lines = str | Iterable[Line]
+
+
+def graphemes(lines: Lines) -> int:
+    """The number of distinct characters, the space included and line breaks left out.
+
+    >>> graphemes(["a b", "ba"])
+    3
+    """
+    return len(_counts(lines))
+
+
+def entropy(lines: Lines) -> float:
+    """The unigram entropy of the characters that `graphemes` counts, in bits; 0 for no text.
+
+    >>> entropy(["aab", " "])
+    1.5
+    """
+    counts = _counts(lines)
+    total = counts.total()
+    return math.fsum(count / total * math.log2(total / count) for count in counts.values())
+
+
+def phoneme_inventory(table: str | os.PathLike, code: str) -> float:
+    """The mean size of a language's inventories in PHOIBLE, by its ISO 639-3 code or Glottocode.
+
+    `table` is `phoible.csv`, with a row for each phoneme, or has a row for each inventory and its size in
+    a `phonemes` column.
+    """
+    sizes: Counter[str] = Counter()
+    for row in open_manifest(table, text_column="inventory_id"):
+        inventory, size = row.get("inventory_id"), row.get("phonemes")
+        if inventory is None or (size is None and row.get("phoneme") is None):
+            raise row.error(
+                "a PHOIBLE table needs the columns InventoryID and Phoneme, or inventory_id and phonemes"
+            )
+        if code.lower() in (str(row.get(column)).strip().lower() for column in ("iso639_3", "glottocode")):
+            if size is None:
+                sizes[inventory] += 1
+            elif str(size).strip().isdecimal():
+                sizes[inventory] = int(size)
+            else:
+                raise row.error(f"phonemes must be a whole number, got {size!r}")
+    if not sizes:
+        raise InputError(
+            f"{table} has no inventory for {code!r}: pass an ISO 639-3 code such as kor, or a Glottocode"
+        )
+    return fmean(sizes.values())
+
+
+def cer(reference: Lines, hypothesis: Lines) -> float:
+    """The character error rate, pooled over all lines: edits for each character of the reference."""
+    distance = require("rapidfuzz.distance", extra="complexity").Levenshtein.distance
+    references, hypotheses = _lines(reference), _lines(hypothesis)
+    if len(references) != len(hypotheses):
+        raise InputError(f"the reference has {len(references)} lines and the hypothesis {len(hypotheses)}")
+    if not any(references):
+        raise InputError("the reference is empty")
+    return sum(map(distance, references, hypotheses)) / sum(map(len, references))
+
+
+def ceps(cer: float, *, seconds: float, characters: int) -> float:
+    """Calibrated errors per second, from the CER on `seconds` of speech written in `characters`.
+
+    If errors strike at random moments, a character that lasts τ seconds is wrong with probability
+    1 - exp(-CEPS τ). No rate explains a CER of 1 or more, which gives infinity.
+
+    >>> round(ceps(0.1, seconds=60, characters=900), 2)
+    1.58
+    """
+    if not (cer >= 0 and seconds > 0 and characters > 0):
+        raise InputError(
+            f"need cer >= 0, seconds > 0 and characters > 0, got {cer}, {seconds} and {characters}"
+        )
+    return -math.log1p(-cer) * characters / seconds if cer < 1 else math.inf
+
+
+def _lines(lines: Lines) -> list[Line]:
+    listed = [lines] if isinstance(lines, str) or not isinstance(lines, Iterable) else list(lines)
+    if strays := [line for line in listed if not isinstance(line, str | list | tuple)]:
+        raise InputError(f"expected a string or lines of text, got {type(strays[0]).__name__}")
+    return [line.rstrip("\r\n") if isinstance(line, str) else line for line in listed]
+
+
+def _counts(lines: Lines) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for line in _lines(lines):
+        counts.update(line)
+    del counts["\n"], counts["\r"]
+    return counts

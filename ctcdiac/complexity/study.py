@@ -1,0 +1,202 @@
+"""Train the same model on each corpus and spelling, and set its errors against the spelling's measures."""
+
+import csv
+import json
+import logging
+import os
+import random
+import re
+import unicodedata
+import zlib
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..acoustic.features import RATE
+from ..acoustic.whisper import WhisperCTC
+from ..errors import InputError, require
+from ..manifest import Row, open_manifest, read_manifest
+from ..orthography import get_orthography
+from ..training import recipe, targets
+from ..training.examples import readable
+from ..training.guards import claim_folder
+from ..training.scoring import dev_der
+from .attention import logographicity
+from .correlations import Correlation, correlate
+from .measures import ceps, entropy, graphemes, phoneme_inventory
+from .plots import plot_correlations, plot_curves
+from .spellings import SPELLINGS, clean
+
+log = logging.getLogger("ctcdiac")
+
+WRITTEN = "written"
+LONGEST = 15  # seconds, as in the paper
+LOGOGRAPHIC = 0.05  # the share of Han characters above which a spelling counts as logographic
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One corpus in one spelling."""
+
+    language: str
+    spelling: str
+    spell: Callable[[str], list[str]]
+    train: list[Row]
+    test: list[Row]
+    phonemes: float | None
+
+
+def run_study(
+    plan: str | os.PathLike,
+    output: str | os.PathLike,
+    *,
+    seconds: float = 10_000,
+    epochs: float = 20,
+    phoible: str | os.PathLike | None = None,
+    with_logographicity: bool = False,
+    seed: int = 0,
+    device: str | None = None,
+) -> list[dict[str, Any]]:
+    """Run each row of the table `plan` on `seconds` of speech, and write tables and plots into `output`.
+
+    The plan's columns are `language`, `spelling`, `train` and `test`, and `iso639_3` for `phoible`.
+    The same call again skips the rows that are done.
+    """
+    for module in ("matplotlib", "rapidfuzz", "scipy"):  # missed now, not after the training
+        require(module, extra="complexity")
+    if not seconds > 0:
+        raise InputError(f"seconds must be above 0, got {seconds}")
+    settings = recipe.Settings(epochs=epochs, seed=seed)
+    trials = [_trial(row, phoible) for row in open_manifest(plan, text_column="spelling")]
+    if not trials:
+        raise InputError(f"{plan} has no rows")
+    output = Path(output)
+    claim_folder(output, {"study": True})
+
+    table, curves = [], {}
+    for number, trial in enumerate(trials, 1):
+        name = re.sub(r"[^\w-]", "_", f"{number}-{trial.language}-{trial.spelling}")
+        corpus = zlib.crc32(ascii([row.content for row in (*trial.train, *trial.test)]).encode())
+        claim_folder(output / name, {"corpus": corpus, "seconds": seconds, "epochs": epochs, "seed": seed})
+        log.info("%s, of %d settings", name, len(trials))
+        record = output / name / "result.json"
+        if not record.exists():
+            _save(record, _run_trial(trial, output / name / "model", seconds, settings, device))
+        result = json.loads(record.read_bytes())
+        if with_logographicity and trial.spelling == WRITTEN and result["logographicity_pct"] is None:
+            measured = logographicity(_transcripts(trial.train), trial.language, seed=seed)
+            _save(record, result := result | {"logographicity_pct": 100 * measured.s_token()})
+        curves[name] = result.pop("curve")
+        table.append(result | {"phonemes": trial.phonemes})
+
+    points = [{"setting": name} | point for name, curve in curves.items() for point in curve]
+    _write_csv(output / "table.csv", table[0], table)
+    _write_csv(output / "curves.csv", points[0], points)
+    _write_csv(output / "correlations.csv", Correlation._fields, [c._asdict() for c in correlate(table)])
+    plot_curves(curves, output / "curves.png")
+    plot_correlations(table, output / "scatter.png")
+    return table
+
+
+def _trial(row: Row, phoible: str | os.PathLike | None) -> Trial:
+    def cell(column: str) -> str:
+        if not (value := str(row.get(column) or "").strip()):
+            raise row.error(f"no {column}: a plan has the columns language, spelling, train and test")
+        return value
+
+    language, spelling = cell("language").lower(), cell("spelling").lower()
+    train, test = (list(read_manifest(row.manifest.folder / cell(column))) for column in ("train", "test"))
+    code = str(row.get("iso639_3") or "").strip()
+    phonemes = phoneme_inventory(phoible, code) if phoible and code else None
+    if spelling not in (known := [WRITTEN, *targets.SPELLINGS, *SPELLINGS]):
+        raise row.error(f"unknown spelling {spelling!r}: choose one of {', '.join(known)}")
+    return Trial(language, spelling, _speller(language, spelling), train, test, phonemes)
+
+
+def _speller(language: str, spelling: str) -> Callable[[str], list[str]]:
+    if spelling in targets.SPELLINGS:
+        return targets.Speller(get_orthography(language), spelling).tokens
+    convert = SPELLINGS.get(spelling, str)
+    return lambda text: list(convert(clean(text)).replace(" ", targets.DELIMITER))
+
+
+def _run_trial(
+    trial: Trial, folder: Path, seconds: float, settings: recipe.Settings, device: str | None
+) -> dict[str, Any]:
+    rows, test = _budget(trial.train, seconds, settings.seed), list(_usable(trial.test))
+    if not test:
+        raise InputError(f"{trial.test[0].manifest.path} has no clip of up to {LONGEST} s that can be read")
+    report = recipe.train(
+        rows, folder, dev=[row for row, _ in test], spell=trial.spell, settings=settings, device=device
+    )
+    curve = [{"epoch": p.epoch, "loss": p.loss, "cer_pct": 100 * (p.dev_error or 0)} for p in report.curve]
+    cer, der = curve[-1]["cer_pct"] / 100, None
+    if trial.spelling in targets.SPELLINGS:
+        model, texts = WhisperCTC.load(folder, device), [row.text for row, _ in test]
+        outputs = (model(samples) for _, samples in test)
+        der = 100 * dev_der(texts, outputs, model.vocabulary, get_orthography(trial.language))
+
+    lines = [trial.spell(row.text) for row in rows]
+    han = sum("IDEOGRAPH" in unicodedata.name(token[0], "") for line in lines for token in line)
+    return {
+        "language": trial.language,
+        "writing_system": trial.spelling,
+        "script_type": "logographic" if han > LOGOGRAPHIC * sum(map(len, lines)) else "phonographic",
+        "graphemes": graphemes(lines),
+        "unigram_entropy_bits": entropy(lines),
+        "cer_pct": 100 * cer,
+        "ceps": ceps(
+            cer,
+            seconds=sum(len(samples) for _, samples in test) / RATE,
+            characters=sum(len(trial.spell(row.text)) for row, _ in test),
+        ),
+        "der_pct": der,
+        "logographicity_pct": None,
+        "curve": curve,
+    }
+
+
+def _usable(rows: Iterable[Row]) -> Iterator[tuple[Row, np.ndarray]]:
+    for row, samples in readable(rows, RATE, Counter()):
+        if len(samples) <= LONGEST * RATE and not any(map(str.isdigit, row.text)):
+            yield row, samples
+
+
+def _budget(rows: Sequence[Row], seconds: float, seed: int) -> list[Row]:
+    """Random rows that last `seconds`: the same ones for every spelling."""
+    chosen, total = [], 0.0
+    for row, samples in _usable(random.Random(seed).sample(rows, len(rows))):
+        chosen.append(row)
+        total += len(samples) / RATE
+        if total >= seconds:
+            return chosen
+    raise InputError(
+        f"{rows[0].manifest.path} has {int(total)} s in readable clips of up to {LONGEST} s without digits, "
+        f"and every setting needs {seconds:g} s: lower the seconds"
+    )
+
+
+def _transcripts(rows: Iterable[Row]) -> Iterator[str]:
+    for row in rows:
+        with suppress(InputError):
+            yield row.text
+
+
+def _save(path: Path, result: Mapping[str, Any]) -> None:
+    partial = path.with_suffix(".partial")
+    partial.write_text(json.dumps(result, indent=1) + "\n")
+    partial.replace(path)
+
+
+def _write_csv(path: Path, columns: Iterable[str], rows: Iterable[Mapping[str, Any]]) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.DictWriter(file, list(columns))
+        writer.writeheader()
+        writer.writerows(
+            {k: f"{v:.5g}" if isinstance(v, float) else v for k, v in row.items()} for row in rows
+        )
