@@ -80,7 +80,7 @@ def _from_array(audio: Any, rate: Any, target_rate: int, offset: float, duration
     if np.ndim(rate) or rate not in RATES:
         raise AudioError(f"an array or tensor needs its rate in Hz, as in sampling_rate=16000; got {rate!r}")
     frames = frames[round(offset * rate) :][: None if duration is None else round(duration * rate)]
-    samples = frames.mean(axis=1, dtype=np.float32)
+    samples = _downmix(frames)
     if frames.dtype.kind != "f" and frames.itemsize <= 2:
         full_scale = 2 ** (8 * frames.itemsize - 1)
         samples /= full_scale
@@ -200,10 +200,28 @@ def _resample(frames: Iterator[av.AudioFrame], target_rate: int) -> Iterator[np.
     for (rate, channels, _), run in itertools.groupby(
         frames, lambda frame: (frame.rate, frame.layout.nb_channels, frame.format.name)
     ):
-        to_float = av.AudioResampler(format="flt", frame_size=BLOCK)
-        resampler = soxr.ResampleStream(rate, target_rate, 1)
-        weights = np.full(channels, 1 / channels, np.float32)
-        for frame in itertools.chain(run, [None]):
-            for block in to_float.resample(frame):
-                yield resampler.resample_chunk(block.to_ndarray().reshape(-1, channels) @ weights)
+        to_float, resampler = av.AudioResampler(format="flt"), soxr.ResampleStream(rate, target_rate, 1)
+        for block in _blocks(run):
+            for converted in to_float.resample(block):
+                yield resampler.resample_chunk(_downmix(converted.to_ndarray().reshape(-1, channels)))
         yield resampler.resample_chunk(np.empty(0, np.float32), last=True)
+
+
+def _blocks(frames: Iterator[av.AudioFrame]) -> Iterator[av.AudioFrame | None]:
+    """The frames joined, since converting each small one alone takes as long as decoding it."""
+    queue = av.AudioFifo()
+    for frame in frames:
+        frame.pts = None  # or the queue would refuse the jump where two files join
+        queue.write(frame)
+        if queue.samples >= BLOCK:
+            yield queue.read()
+    yield queue.read()
+
+
+def _downmix(frames: np.ndarray) -> np.ndarray:
+    """The mean of [samples, channels] as a new float32 array; `mean` is slow along so short an axis."""
+    samples = frames[:, 0].astype(np.float32)
+    for channel in frames.T[1:]:
+        samples += channel
+    samples /= frames.shape[1]
+    return samples

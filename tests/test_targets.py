@@ -3,7 +3,7 @@ from unicodedata import normalize
 import numpy as np
 import pytest
 
-from ctcdiac import InputError
+from ctcdiac import InputError, build_lattice, viterbi
 from ctcdiac.orthography import get_orthography
 from ctcdiac.training.targets import SPELLINGS, Speller, encode, frames_needed, fully_marked
 
@@ -71,8 +71,6 @@ def test_the_vocabulary_spells_unseen_marks_and_seen_foreign_letters():
     ],
 )
 def test_a_model_that_writes_its_targets_is_decoded_to_the_text(language, text, spelling, special_tokens):
-    from ctcdiac import build_lattice, viterbi
-
     text, orthography = normalize("NFC", text), get_orthography(language)
     speller = Speller(orthography, spelling, special_tokens)
     vocabulary = speller.vocabulary([text])

@@ -41,14 +41,14 @@ class HuggingFaceModel:
         short, long = (self(np.zeros(length, np.float32)) for length in PROBES)
         hop = round((PROBES[1] - PROBES[0]) / (len(long) - len(short)))
         self.frame_duration = hop / self.sampling_rate
-        self.vocabulary = _vocabulary(tokenizer, network.config, long.shape[1])
+        self.vocabulary = read_vocabulary(tokenizer, network.config, long.shape[1])
 
     def __call__(self, samples: np.ndarray) -> np.ndarray:
         with self._lock, torch.no_grad():
             if self.network.training:
                 self.network.eval()
             inputs = extract(self.extractor, [samples]).to(self.network.device, self.network.dtype)
-            logits = self.network(**inputs).logits[0, : count_frames(self.network, inputs, [samples])[0]]
+            logits = self.network(**inputs).logits[0, : count_frames(self.network, inputs, [len(samples)])[0]]
             return logits.float().log_softmax(-1).cpu().numpy()
 
     def __getstate__(self) -> dict[str, Any]:
@@ -60,29 +60,18 @@ class HuggingFaceModel:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         kind, config, weights, device, dtype = state["network"]
-        with quietly():
-            network = kind.from_pretrained(None, config=config, state_dict=weights, dtype=dtype)
+        network = rebuild(kind, config, weights, dtype)
         vars(self).update(state, network=network.to(device), _lock=threading.Lock())
 
 
 def from_name(name: str, *, language: str | None = None, device: Any = None) -> HuggingFaceModel:
     """Load from the hub or a folder. `name:adapter` picks another MMS adapter than that of `language`."""
-    device, adapter = pick_device(device), None
-    if not os.path.isdir(name) and (match := re.fullmatch(r"(.+):([\w-]+)", name)):
-        name, adapter = match.groups()
+    device = pick_device(device)
     with loading(name), quietly():
-        name = locate(name)
-        config = read_config(name)
-        if adapter or getattr(config, "adapter_attn_dim", None):
-            adapter = _choose_adapter(name, adapter, language)
-        options = {"target_lang": adapter} if adapter else {}
-        network, report = transformers.AutoModelForCTC.from_pretrained(
-            name, dtype=torch.float32, output_loading_info=True, **options
-        )
-        # The mask embedding serves training only, and many checkpoints leave it out.
-        if missing := sorted(key for key in report["missing_keys"] if "masked_spec_embed" not in key):
+        network, missing = read_network(name, language)
+        if missing:
             raise ModelError(f"{name} has no weights for {missing[0]}: it must be fine-tuned for CTC first")
-        return HuggingFaceModel(network.to(device), *_read_processor(name, adapter))
+        return HuggingFaceModel(network.to(device), *read_processor(network))
 
 
 def from_objects(source: Any, *, device: Any = None) -> HuggingFaceModel:
@@ -94,7 +83,7 @@ def from_objects(source: Any, *, device: Any = None) -> HuggingFaceModel:
     parts += [
         getattr(part, name, None) for part in parts for name in ("model", "feature_extractor", "tokenizer")
     ]
-    network, extractor, tokenizer = (
+    found: Iterator[Any] = (
         next((part for part in parts if isinstance(part, kind)), None)
         for kind in (
             transformers.PreTrainedModel,
@@ -102,6 +91,7 @@ def from_objects(source: Any, *, device: Any = None) -> HuggingFaceModel:
             transformers.PreTrainedTokenizerBase,
         )
     )
+    network, extractor, tokenizer = found
     if network is None:
         raise ModelError(
             "a model must be a hub name, a folder, a transformers model or pipeline, or a callable with "
@@ -112,15 +102,19 @@ def from_objects(source: Any, *, device: Any = None) -> HuggingFaceModel:
         if not network.name_or_path:
             raise ModelError("this model does not say where its tokenizer is: pass (model, processor)")
         with loading(network.name_or_path), quietly():
-            saved = _read_processor(locate(network.name_or_path), getattr(network, "target_lang", None))
+            saved = read_processor(network)
         extractor, tokenizer = extractor or saved[0], tokenizer or saved[1]
     return HuggingFaceModel(
         network if device is None else network.to(pick_device(device)), extractor, tokenizer
     )
 
 
-def read_config(name: str) -> Any:
-    """The configuration of a checkpoint that has, or can be given, a CTC head."""
+def read_network(name: str, language: str | None) -> tuple[Any, list[str]]:
+    """A checkpoint as a CTC network, and the names of the weights that it lacked."""
+    adapter = None
+    if not os.path.isdir(name) and (match := re.fullmatch(r"(.+):([\w-]+)", name)):
+        name, adapter = match.groups()
+    name = locate(name)
     if os.path.exists(name) and not os.path.isfile(os.path.join(name, transformers.CONFIG_NAME)):
         raise ModelError(f"{name} is not a model's folder: it has no {transformers.CONFIG_NAME}")
     config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
@@ -129,18 +123,46 @@ def read_config(name: str) -> Any:
         raise ModelError(
             f"{name} has format {version}, and this ctcdiac reads {FORMAT_VERSION}: upgrade ctcdiac"
         )
-    return config
+    if adapter or getattr(config, "adapter_attn_dim", None):
+        adapter = _choose_adapter(name, adapter, language)
+    network, report = transformers.AutoModelForCTC.from_pretrained(
+        name, dtype=torch.float32, output_loading_info=True, **_adapter_option(adapter)
+    )
+    missing = sorted(report["missing_keys"])
+    for key in [key for key in missing if key.endswith("masked_spec_embed")]:  # it serves training only
+        torch.nn.init.uniform_(network.get_parameter(key))
+        missing.remove(key)
+    return network, missing
+
+
+def read_processor(network: Any) -> tuple[Any, Any]:
+    """Extractor and tokenizer, each on its own: a whole processor may import a language model's decoder."""
+    name = locate(network.name_or_path)
+    tokenizer = _read_tokenizer(name, getattr(network, "target_lang", None))
+    return transformers.AutoFeatureExtractor.from_pretrained(name), tokenizer
+
+
+def rebuild(kind: Any, config: Any, weights: dict[str, torch.Tensor], dtype: torch.dtype) -> Any:
+    """A network around `weights`. Any that `config` gives another shape start afresh."""
+    with quietly():
+        return kind.from_pretrained(
+            None, config=config, state_dict=weights, dtype=dtype, ignore_mismatched_sizes=True
+        )
 
 
 def extract(extractor: Any, clips: Sequence[np.ndarray]) -> Any:
     """The network's inputs for a padded batch, under whatever names its architecture uses."""
-    return extractor(list(clips), sampling_rate=extractor.sampling_rate, padding=True, return_tensors="pt")
+    # Only a mask tells how many spectrogram frames are a clip's own. Some waveform models must not get one.
+    mask = {"return_attention_mask": True} if "input_features" in extractor.model_input_names else {}
+    return extractor(
+        list(clips), sampling_rate=extractor.sampling_rate, padding=True, return_tensors="pt", **mask
+    )
 
 
-def count_frames(network: Any, inputs: Any, clips: Sequence[np.ndarray]) -> torch.Tensor:
+def count_frames(network: Any, inputs: Any, clip_lengths: Sequence[int]) -> torch.Tensor:
     """How many of the network's output frames are valid, for each clip of a batch."""
     mask = inputs.get("attention_mask", inputs.get("padding_mask"))
-    lengths = torch.tensor([len(clip) for clip in clips]) if mask is None else mask.long().sum(-1)
+    lengths = torch.tensor(clip_lengths) if mask is None else mask.long().sum(-1)
     if hasattr(network, "_get_subsampling_output_length"):
         return network._get_subsampling_output_length(lengths).long().cpu()
     return network._get_feat_extract_output_lengths(lengths).long().cpu()
@@ -165,7 +187,7 @@ def quietly() -> Iterator[None]:
 
 
 def _check_ctc(config: Any, name: str, kind: type | None = None) -> None:
-    ctc_kind = transformers.MODEL_FOR_CTC_MAPPING.get(type(config), None)
+    ctc_kind: Any = transformers.MODEL_FOR_CTC_MAPPING.get(type(config), None)
     if ctc_kind is None or not issubclass(kind or ctc_kind, ctc_kind):
         raise ModelError(
             f"{name} is not a CTC model: pass one that AutoModelForCTC loads, such as a wav2vec2"
@@ -174,7 +196,7 @@ def _check_ctc(config: Any, name: str, kind: type | None = None) -> None:
 
 def _choose_adapter(name: str, named: str | None, language: str | None) -> str | None:
     """The adapter named, or else `language`'s. None for a model that was saved with its only one."""
-    tokenizer = _read_processor(name, None)[1]
+    tokenizer = _read_tokenizer(name, None)
     adapters = list(tokenizer.vocab) if getattr(tokenizer, "target_lang", None) else []
     adapter = named or MMS_ADAPTERS.get(language or "")
     if adapter in adapters:
@@ -188,17 +210,20 @@ def _choose_adapter(name: str, named: str | None, language: str | None) -> str |
     return None
 
 
-def _read_processor(name: str, adapter: str | None) -> tuple[Any, Any]:
-    """Extractor and tokenizer, each on its own: a whole processor may import a language model's decoder."""
-    options = {"target_lang": adapter} if adapter else {}
+def _adapter_option(adapter: str | None) -> dict[str, Any]:
+    return {"target_lang": adapter} if adapter else {}
+
+
+def _read_tokenizer(name: str, adapter: str | None) -> Any:
     try:
-        tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False, **options)
+        return transformers.AutoTokenizer.from_pretrained(
+            name, trust_remote_code=False, **_adapter_option(adapter)
+        )
     except TypeError as error:  # from opening a vocabulary file that is None
         raise ModelError(f"{name} has no tokenizer, so its output cannot be read") from error
-    return transformers.AutoFeatureExtractor.from_pretrained(name), tokenizer
 
 
-def _vocabulary(tokenizer: Any, config: Any, width: int) -> Vocabulary:
+def read_vocabulary(tokenizer: Any, config: Any, width: int) -> Vocabulary:
     """A token for each of the logits' columns: the tokenizer may know more, or fewer."""
     tokens = [token or "" for token in tokenizer.convert_ids_to_tokens(list(range(width)))]
     decoder = getattr(getattr(tokenizer, "backend_tokenizer", None), "decoder", None)

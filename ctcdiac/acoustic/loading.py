@@ -54,8 +54,9 @@ def _load(model: Any, code: str | None, device: Any) -> AcousticModel:
 def _checked(model: Any) -> AcousticModel:
     if not isinstance(model.vocabulary, Vocabulary):
         raise ModelError(f"a model's vocabulary must be a Vocabulary, got {type(model.vocabulary).__name__}")
+    rate, frame_duration = (getattr(model, name, None) or 0 for name in ("sampling_rate", "frame_duration"))
+    if not (rate > 0 and 0 < frame_duration < 1):
+        raise ModelError("a model needs a sampling_rate in Hz and a frame_duration in seconds")
     if not callable(model):
         raise ModelError("a model must be callable: samples -> log-probabilities")
-    if not getattr(model, "sampling_rate", 0) > 0 or not 0 < getattr(model, "frame_duration", 0) < 1:
-        raise ModelError("a model needs a sampling_rate in Hz and a frame_duration in seconds")
     return model

@@ -98,7 +98,7 @@ def frames_needed(target: Sequence[object]) -> int:
     return len(target) + sum(a == b for a, b in itertools.pairwise(target))
 
 
-def marks_are_optional(orthography: Orthography) -> bool:
+def _marks_are_optional(orthography: Orthography) -> bool:
     """Whether marks sit loose on the letters, like vowel points, where accents are part of the spelling."""
     return all(
         len(normalize("NFC", form)) > 1 for forms in orthography.readings.values() for form in forms[1:]
@@ -115,7 +115,7 @@ def fully_marked(texts: Iterable[str], orthography: Orthography) -> list[bool]:
     for text in texts:
         slots = [unit for unit in orthography.slots(text) if len(unit.written) > 1]
         counts.append((sum(unit.reading > 0 for unit in slots), len(slots)))
-    if marks_are_optional(orthography):
+    if _marks_are_optional(orthography):
         return [marked >= FULL_COVERAGE * total for marked, total in counts]
     rate = sum(marked for marked, _ in counts) / max(1, sum(total for marked, total in counts if marked))
     return [marked > 0 or (1 - rate) ** total > 1e-3 for marked, total in counts]

@@ -1,0 +1,45 @@
+"""Restore the marks of one recording's transcript."""
+
+import argparse
+import json
+import os
+import sys
+from pathlib import Path
+
+from ..errors import InputError
+from ._options import add_model_options, model_options
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("audio", help="an audio file")
+    source = parser.add_mutually_exclusive_group(required=True)
+    source.add_argument("text", nargs="?", help="its transcript")
+    source.add_argument(
+        "-f", "--text-file", help="read the transcript from this UTF-8 file; - is standard input"
+    )
+    parser.add_argument(
+        "--json", action="store_true", help="print words and letters with times and confidences"
+    )
+    add_model_options(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    text = args.text if args.text_file is None else _read(args.text_file)
+    if args.text_file is None and Path(text).suffix and os.path.isfile(text):
+        raise InputError(f"{text} is a file: to read the transcript from it, pass --text-file {text}")
+
+    from ..diacritizer import Diacritizer
+
+    result = Diacritizer(**model_options(args))(args.audio, text)
+    print(json.dumps(result.to_dict(), ensure_ascii=False) if args.json else result.text)
+
+
+def _read(name: str) -> str:
+    """The file's text, less the line break that `print` puts back."""
+    from_stdin = name == "-"
+    source = sys.stdin.fileno() if from_stdin else name
+    with open(source, encoding="utf-8-sig", errors="replace", closefd=not from_stdin) as file:
+        text = file.read()
+    if "\0" in text or "\N{REPLACEMENT CHARACTER}" in text:
+        raise InputError(f"{'standard input' if from_stdin else name} is not UTF-8 text: save it as UTF-8")
+    return text.removesuffix("\n")

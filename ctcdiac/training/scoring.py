@@ -1,0 +1,28 @@
+"""How well a model in training restores the dev set's marks."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
+import numpy as np
+
+from .. import metrics
+from ..errors import AlignmentError
+from ..lattice import build_lattice
+from ..orthography import Orthography
+from ..search import viterbi
+from ..vocabulary import Vocabulary
+from .targets import fully_marked
+
+
+def dev_der(
+    texts: Sequence[str], outputs: Iterable[np.ndarray], vocabulary: Vocabulary, orthography: Orthography
+) -> float:
+    """The DER of the audio alone. A text's bare letters count only if it is fully marked."""
+    errors = total = 0
+    for text, complete, log_probs in zip(texts, fully_marked(texts, orthography), outputs, strict=True):
+        restored = orthography.strip(text)
+        with suppress(AlignmentError):  # a text too long for its audio stays bare
+            restored = viterbi(log_probs, build_lattice(restored, vocabulary, language=orthography)).text
+        counts = metrics.compare([text], [restored], language=orthography).der(no_diacritic=complete)
+        errors, total = errors + int(counts.part.sum()), total + int(counts.whole.sum())
+    return errors / max(total, 1)
