@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Any
 from ..errors import InputError
 from ..orthography import get_orthography
 from ._options import add_model_options, model_options
+from ._texts import MANIFEST_SUFFIXES, is_manifest, read_lines
 
 if TYPE_CHECKING:
     from ..manifest import Row
 
-_MANIFEST_SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv")
 _HYPOTHESIS_COLUMNS = ("pred_text", "hypothesis", "prediction")
 _VARIANT_NAMES = {
     "all": "all letters",
@@ -88,25 +88,14 @@ def run(args: argparse.Namespace) -> None:
         )
 
 
-def _is_manifest(path: Path) -> bool:
-    return path.is_dir() or path.suffix.lower() in _MANIFEST_SUFFIXES
-
-
 def _rows(path: Path, args: argparse.Namespace) -> Iterable["Row"]:
     from ..manifest import open_manifest
 
     return open_manifest(path, audio_column=args.audio_column, text_column=args.text_column)
 
 
-def _lines(path: Path) -> list[str]:
-    try:
-        return path.read_text(encoding="utf-8-sig").rstrip().split("\n")
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8 text: save it as UTF-8") from error
-
-
 def _references(path: Path, args: argparse.Namespace) -> list[str]:
-    return [_reference(row) for row in _rows(path, args)] if _is_manifest(path) else _lines(path)
+    return [_reference(row) for row in _rows(path, args)] if is_manifest(path) else read_lines(path)
 
 
 def _reference(row: "Row") -> str:
@@ -119,7 +108,7 @@ def _reference(row: "Row") -> str:
 
 
 def _hypotheses(path: Path, args: argparse.Namespace) -> list[str | None]:
-    return [_hypothesis(row, args) for row in _rows(path, args)] if _is_manifest(path) else [*_lines(path)]
+    return [_hypothesis(row, args) for row in _rows(path, args)] if is_manifest(path) else [*read_lines(path)]
 
 
 def _hypothesis(row: "Row", args: argparse.Namespace) -> str | None:
@@ -142,10 +131,10 @@ def _pair(hypotheses: list[str | None], references: list[str]) -> list[str | Non
 
 
 def _from_one_manifest(args: argparse.Namespace) -> tuple[list[str], list[str | None]]:
-    if not _is_manifest(args.reference):
+    if not is_manifest(args.reference):
         raise InputError(
             f"{args.reference} is read as plain text, so name a hypothesis file after it "
-            f"(a manifest is a folder, or ends in {', '.join(_MANIFEST_SUFFIXES)})"
+            f"(a manifest is a folder, or ends in {', '.join(MANIFEST_SUFFIXES)})"
         )
     references, rows = _references(args.reference, args), _rows(args.reference, args)
     if args.hypothesis_column or any(
