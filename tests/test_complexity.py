@@ -94,8 +94,8 @@ def test_correlations_leave_out_gaps_constants_and_an_impossible_entropy(tmp_pat
 @pytest.mark.parametrize(
     ("table", "cause"),
     [
-        ("cer_pct;graphemes\n1,5;20\n", "line 2: cer_pct must be a plain number"),
-        ("cer_pct,graphemes\n1,1.702\n", "line 2: graphemes must be a plain number"),
+        ("cer_pct,graphemes\nabout 5,20\n", "line 2: cer_pct must be a number"),
+        ("cer_pct,graphemes\n1,-20\n", "line 2: graphemes must be a number"),
         ("a,b\n1,2\n", "needs a column"),
     ],
 )
@@ -104,3 +104,9 @@ def test_a_table_that_cannot_be_read_says_why(tmp_path, table, cause):
     path.write_text(table)
     with pytest.raises(InputError, match=cause):
         read_table(path)
+
+
+def test_a_spreadsheets_numbers_are_read_and_its_total_is_no_setting(tmp_path):
+    path = tmp_path / "table.csv"
+    path.write_text("Language;CER pct;Graphemes\nA;78,63%;1.702\nB;1.702;1,702\nTotal;80,332;3404\n")
+    assert [(row["cer_pct"], row["graphemes"]) for row in read_table(path)] == [(78.63, 1702), (1.702, 1702)]

@@ -4,10 +4,11 @@ Importing this needs no extra. Whatever needs the `complexity` extra, or torch, 
 """
 
 from .attention import Logographicity, WordAttention, logographicity
-from .correlations import Correlation, correlate, read_table
-from .measures import ceps, cer, entropy, graphemes, phoneme_inventory
+from .correlations import Correlation, correlate
+from .measures import ceps, cer, entropy, graphemes
 from .phonemes import phonemize
 from .spellings import SPELLINGS, clean, respell
+from .tables import phoneme_inventory, read_table
 
 __all__ = [
     "SPELLINGS",

@@ -1,13 +1,10 @@
-"""Measures of a text, of a language's sounds, and of a recogniser's errors."""
+"""Measures of a text, and of a recogniser's errors."""
 
 import math
-import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from statistics import fmean
 
 from ..errors import InputError, require
-from ..manifest import open_manifest
 
 Line = str | Sequence[str]  # characters, or any other tokens
 Lines = str | Iterable[Line]
@@ -31,33 +28,6 @@ def entropy(lines: Lines) -> float:
     counts = _counts(lines)
     total = counts.total()
     return math.fsum(count / total * math.log2(total / count) for count in counts.values())
-
-
-def phoneme_inventory(table: str | os.PathLike, code: str) -> float:
-    """The mean size of a language's inventories in PHOIBLE, by its ISO 639-3 code or Glottocode.
-
-    `table` is `phoible.csv`, with a row for each phoneme, or has a row for each inventory and its size in
-    a `phonemes` column.
-    """
-    sizes: Counter[str] = Counter()
-    for row in open_manifest(table, text_column="inventory_id"):
-        inventory, size = row.get("inventory_id"), row.get("phonemes")
-        if inventory is None or (size is None and row.get("phoneme") is None):
-            raise row.error(
-                "a PHOIBLE table needs the columns InventoryID and Phoneme, or inventory_id and phonemes"
-            )
-        if code.lower() in (str(row.get(column)).strip().lower() for column in ("iso639_3", "glottocode")):
-            if size is None:
-                sizes[inventory] += 1
-            elif str(size).strip().isdecimal():
-                sizes[inventory] = int(size)
-            else:
-                raise row.error(f"phonemes must be a whole number, got {size!r}")
-    if not sizes:
-        raise InputError(
-            f"{table} has no inventory for {code!r}: pass an ISO 639-3 code such as kor, or a Glottocode"
-        )
-    return fmean(sizes.values())
 
 
 def cer(reference: Lines, hypothesis: Lines) -> float:

@@ -1,5 +1,6 @@
 """Lines of text, cut into words, each with its phonemes."""
 
+import os
 import re
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
@@ -49,6 +50,7 @@ def _chinese(texts: Sequence[str]) -> list[list[Pronounced]]:
 
 def _thai(texts: Sequence[str]) -> list[list[Pronounced]]:
     """The official romanisation follows the sound, but shows neither tone nor vowel length."""
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # or the runtime under its model reports home
     require("onnxruntime", extra="complexity")
     thai = require("pythainlp", extra="complexity")
     sentences = [

@@ -28,9 +28,10 @@ from ..training.guards import claim_folder
 from ..training.scoring import dev_der
 from .attention import logographicity
 from .correlations import Correlation, correlate
-from .measures import ceps, entropy, graphemes, phoneme_inventory
+from .measures import ceps, entropy, graphemes
 from .plots import plot_correlations, plot_curves
 from .spellings import SPELLINGS, clean
+from .tables import phoneme_inventory
 
 log = logging.getLogger("ctcdiac")
 
