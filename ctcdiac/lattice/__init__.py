@@ -122,23 +122,38 @@ def check_text(text: str) -> str:
 def _weights(
     prior: np.ndarray, ids: np.ndarray, inventory: Inventory, orthography: Orthography
 ) -> tuple[np.ndarray, float]:
-    prior = np.asarray(prior, "f4")
-    slots = np.flatnonzero(inventory.kinds["is_slot"][ids])
+    prior = np.array(prior, "f4", order="C")
+    slots = np.flatnonzero(inventory.kinds["is_slot"].take(ids))
     if prior.shape != (len(slots), orthography.width):
         raise InputError(
             f"the prior must have shape {(len(slots), orthography.width)}, a row for each letter, got {prior.shape}"
         )
-    if not (prior < np.inf).all():
-        raise InputError("the prior has NaN or +inf: it must be log-probabilities")
     weights = np.zeros((len(ids), orthography.width), "f4")
     weights[slots] = prior
-    bounds = inventory.form_bounds
-    allowed = (bounds[1:] > bounds[:-1]).reshape(-1, orthography.width)[ids]
-    weights[~allowed] = -np.inf
-    overruled = weights.max(axis=1) == -np.inf  # typed marks stand, whatever the prior thinks of them
-    weights[overruled[:, None] & allowed] = 0
-    best = weights.max(axis=1, keepdims=True)
-    return weights - best, float(best.sum(dtype="f8"))
+    offset = _level(weights, ids, inventory.form_bounds)
+    if not offset < np.inf:
+        raise InputError("the prior has NaN or +inf: it must be log-probabilities")
+    return weights, offset
+
+
+@kernel
+def _level(weights: np.ndarray, ids: np.ndarray, form_bounds: np.ndarray) -> float:
+    """Rule out what typed marks rule out, put each unit's best at 0, and return the sum of those."""
+    width, offset = weights.shape[1], 0.0
+    for unit in range(len(ids)):
+        bounds, best = form_bounds[ids[unit] * width :], np.float32(-np.inf)
+        for reading in range(width):
+            if not weights[unit, reading] < np.inf:
+                return np.nan
+            if bounds[reading] < bounds[reading + 1]:
+                best = max(best, weights[unit, reading])
+        for reading in range(width):
+            if bounds[reading] == bounds[reading + 1]:
+                weights[unit, reading] = -np.inf
+            else:  # typed marks stand even if the prior gives them no chance
+                weights[unit, reading] = weights[unit, reading] - best if best > -np.inf else 0.0
+        offset += best if best > -np.inf else 0.0
+    return offset
 
 
 @kernel

@@ -15,7 +15,7 @@ ARC = np.dtype(
         ("weight", "f4"),  # a log-probability, at most 0
         ("stem", "i4"),  # where a subword token's earlier characters are in Lattice.stems, or -1
         ("reading", "i2"),  # the reading that this arc settles for its unit, or one of the roles below
-        ("optional", "u1"),  # without this token, any path through it is still a path, and weighs the same
+        ("optional", "u1"),  # without this token, any path through it is still a path
         ("gap", "u1"),  # a blank must follow, because the next token is the same one
     ]
 )

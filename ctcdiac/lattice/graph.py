@@ -75,10 +75,8 @@ def join(
             arc.source += state
             arc.target += state
             arc.unit = unit
-            if weighted:
-                arc.optional = False
-                if arc.reading >= 0:
-                    arc.weight = weights[unit, arc.reading]
+            if weighted and arc.reading >= 0:
+                arc.weight = weights[unit, arc.reading]
             count += 1
         if kind.end_arc > kind.first_arc:
             state = np.int64(arcs[count - 1].target)

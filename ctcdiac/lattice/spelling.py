@@ -30,6 +30,7 @@ KIND = np.dtype(
     ]
 )
 _NO_MARK = "\0"  # stands for <nodiac> in a spelling
+_LETTERS = ("Ll", "Lu", "Lt", "Lo")
 _SPOKEN_SIGNS = "%٪&@#"
 
 Tokens = tuple[int, ...]
@@ -60,10 +61,9 @@ class Speller:
         self.skeletons = np.array([letters.get(column, "") for column in range(len(vocabulary))])[
             :, None
         ].view("u4")
-        # A number for each token without a letter, since only those are ever optional; -1 for the others.
-        letterless = [column for column in letters if not letters[column]]
-        self.optional_count, self.optional_rows = len(letterless), np.full(len(vocabulary), -1)
-        self.optional_rows[letterless] = range(len(letterless))
+        self.optional_count = int(
+            (self.skeletons[:, 0] == 0).sum()
+        )  # a token with a letter is never optional
         self._all_pieces = "\n".join(pieces)
         self.trie: Trie | None = None
         if any(not orthography.attaches(c) for text in pieces for c in normalize("NFC", text)[1:]):
@@ -140,7 +140,7 @@ class Speller:
         )
 
     def _skeleton(self, text: str) -> str:
-        return "".join(c for c in fold(self.orthography.strip(text)) if c.isalpha())
+        return "".join(c for c in fold(self.orthography.strip(text)) if category(c) in _LETTERS)
 
     def _check_marks(self) -> None:
         if self._can_mark:
@@ -177,21 +177,17 @@ class Speller:
         if category(first)[0] == "N" or category(first) in ("Sc", "Sm") or first in _SPOKEN_SIGNS:
             return SPOKEN, {}
         spellings = dict.fromkeys(self._spell(first, first) if first.isprintable() else (), 0)
-        if category(first) in ("Ll", "Lu", "Lt", "Lo"):
+        if category(first) in _LETTERS:
             return (SPELLED if spellings else SPOKEN), spellings
         return SILENT, (spellings | {(): 0} if spellings else {})
 
     def _spell(self, form: str, letter: str) -> list[Tokens]:
         """The shortest token sequences for one form of a letter, with its marks in any order."""
-        whole, bare = fold(normalize("NFC", form)), fold(letter)
-        base, marks = whole[0], list(whole[1:])
-        if not set(bare[1:]) - set(marks) and base == bare[0]:
-            base = bare
-            for own in bare[1:]:
-                marks.remove(own)
-        if self.trie and base not in self._all_pieces:
+        whole, bare = fold(form), fold(letter)
+        if self.trie and bare not in self._all_pieces and not set(bare) <= set(self._all_pieces.split("\n")):
             return []
-        orders = sorted({base + "".join(order) for order in permutations(marks)})
+        marks = permutations(whole[1:]) if all(map(self.orthography.attaches, whole[1:])) else [whole[1:]]
+        orders = sorted({whole[0] + "".join(order) for order in marks})
         found = [tokens for text in orders for tokens in self._segment(text)]
         shortest = [tokens for tokens in found if len(tokens) == min(map(len, found))]
         if whole == bare and len(self.orthography.readings.get(letter, ())) > 1:

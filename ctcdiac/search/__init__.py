@@ -1,5 +1,6 @@
 """The three searches over a lattice."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -7,16 +8,14 @@ import numpy as np
 
 from ..errors import InputError
 from ..lattice import Lattice
-from ..result import Result
+from ..result import Result, Word
 from . import prefix
-from .best_path import best_path
+from .best_path import best_path, good_path
 from .frames import read_frames
 from .posterior import posteriors
 from .words import build_words
 
 MAX_BEAM = 1_000_000
-
-_GUIDE_EXACT_FRAMES = 500  # a path that only guides another search needs no proof
 
 
 def viterbi(log_probs: Any, lattice: Lattice, *, frame_duration: float = 0.02) -> Result:
@@ -34,7 +33,7 @@ def viterbi(log_probs: Any, lattice: Lattice, *, frame_duration: float = 0.02) -
     """
     frames = read_frames(log_probs, lattice, frame_duration)
     steps, _, score = best_path(frames, lattice)
-    return _result(lattice, steps, lattice.readings(steps), score, frame_duration, len(frames.blanks))
+    return _result(lattice, steps, lattice.readings(steps), score, frame_duration, len(frames.log_probs))
 
 
 def prefix_search(
@@ -48,8 +47,8 @@ def prefix_search(
         if not isinstance(value, int | np.integer) or not 1 <= value <= MAX_BEAM:
             raise InputError(f"{name} must be a whole number from 1 to {MAX_BEAM:,}, got {value!r}")
     frames = read_frames(log_probs, lattice, frame_duration)
-    steps = best_path(frames, lattice, _GUIDE_EXACT_FRAMES).steps
-    arcs, length, blank = lattice.arcs, len(frames.blanks), lattice.speller.vocabulary.blank
+    steps = good_path(frames, lattice).steps
+    arcs, length, blank = lattice.arcs, len(frames.log_probs), lattice.speller.vocabulary.blank
     states, exits, labels = prefix.index_exits(arcs, lattice.stems, lattice.readings(steps[:0]))
     last, links = prefix.search(
         frames.log_probs, blank, arcs, states, exits, labels, steps, int(max(beam, nbest))
@@ -77,6 +76,7 @@ def posterior_decode(
     frame_duration: float = 0.02,
     min_confidence: float = 0.0,
     prune: bool = True,
+    revise: Callable[[np.ndarray, list[Word]], np.ndarray] | None = None,
 ) -> Result:
     """Give each letter its likeliest reading, summed over all paths. Confidences are posterior probabilities.
 
@@ -85,18 +85,25 @@ def posterior_decode(
     Args:
         min_confidence: Letters less certain than this get no new marks.
         prune: Sum only near the best path. Without it, time and memory grow with frames x letters.
+        revise: Given the posteriors [slots, readings] and the words that they spell, returns the posteriors
+            to decide by.
 
     The other arguments are `viterbi`'s.
     """
     check_min_confidence(min_confidence)
     frames = read_frames(log_probs, lattice, frame_duration)
-    steps = best_path(frames, lattice, _GUIDE_EXACT_FRAMES).steps
+    steps = good_path(frames, lattice).steps
     table, said, score = posteriors(frames, lattice, steps, prune)
+    length = len(frames.log_probs)
+    if revise:
+        words = build_words(lattice, steps, table.argmax(axis=1), frame_duration, length, table)
+        slots = lattice.inventory.kinds["is_slot"][lattice.ids] > 0
+        table[slots] = revise(table[slots], words)
     readings = table.argmax(axis=1)
     if min_confidence:
         doubtful = (table.max(axis=1) < min_confidence) | ~said
         readings[doubtful] = lattice.typed[doubtful]
-    return _result(lattice, steps, readings, score, frame_duration, len(frames.blanks), table)
+    return _result(lattice, steps, readings, score, frame_duration, length, table)
 
 
 def check_min_confidence(min_confidence: float) -> None:

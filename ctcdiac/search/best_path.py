@@ -11,12 +11,13 @@ from ..lattice import Lattice
 from ..lattice.arcs import EMPTY, SKIP
 from .corridor import Guide
 from .frames import BLANK_CAP, Frames
-from .sweep import sweep
+from .sweep import STEP, sweep
 
-EXACT_FRAMES = 9000  # proofs take time and memory that grow faster than the recording
+EXACT_FRAMES = 9000  # a proof takes time and memory that grow faster than the recording
 
 _GUESS_FRAMES, _GUESSED_REGRET = 500, 50.0  # most clips fit their text this well
-_NARROW, _WIDE = 3, 24  # margins of the corridor, in letters
+_NARROW, _FAIR, _WIDE = 2, 10, 24  # margins of the corridor, in letters
+_UNLIKELY = -1.0  # a good path takes a mark with less weight than this only where it beats the blank
 _MOST_CELLS = 1 << 28  # 2 GB of profiles
 _ANYWHERE = np.empty((0, 2), np.int64)
 _NO_CEILING = 1e300
@@ -28,38 +29,23 @@ class Path(NamedTuple):
     score: float
 
 
-def best_path(frames: Frames, lattice: Lattice, exact_frames: int = EXACT_FRAMES) -> Path:
-    """The best path of all for up to `exact_frames`; beyond that, the best in a wide corridor."""
-    log_probs, blanks, waited, _, chances = frames
-    length = len(log_probs)
+def best_path(frames: Frames, lattice: Lattice) -> Path:
+    """The best path of all for up to `EXACT_FRAMES`; beyond that, the best in a wide corridor."""
+    length = len(frames.log_probs)
+    sparse = -math.inf if len(lattice.weights) else 0.0
+    if length <= _GUESS_FRAMES:
+        path = _search(frames, lattice.arcs, _ANYWHERE, _GUESSED_REGRET, sparse)
+        if path.regret <= _GUESSED_REGRET:
+            return path
+    if length > EXACT_FRAMES:
+        return _in_corridor(frames, lattice, _WIDE, sparse)
+    ceiling = good_path(frames, lattice, _NARROW).regret
+    return _search(frames, lattice.arcs, _ANYWHERE, ceiling * (1 + 1e-9) + 1e-6, sparse)
 
-    def search(corridor: np.ndarray, ceiling: float) -> Path:
-        rows, arcs = lattice.speller.optional_rows, lattice.arcs
-        room = 64 * len(arcs) + 2 * length + 2  # what is not written to is never really allocated
-        while True:
-            path = Path(
-                *sweep(log_probs, blanks, waited, chances, rows, arcs, corridor, ceiling, np.empty(room))
-            )
-            if not math.isnan(path.regret):
-                return path
-            room *= 4
 
-    if length <= _GUESS_FRAMES and (path := search(_ANYWHERE, _GUESSED_REGRET)).regret <= _GUESSED_REGRET:
-        return path
-    guide = Guide(frames, lattice)
-    margin = _NARROW if length <= exact_frames else _WIDE
-    while (path := search(corridor := guide.corridor(margin), _NO_CEILING)).regret == np.inf:
-        check_fit(lattice, length)
-        if margin > len(lattice.ids):
-            break
-        if 4 * np.ptp(corridor, axis=1).mean() * lattice.arcs[-1]["target"] > _MOST_CELLS:
-            raise AlignmentError("much of the text is not in the audio: build the lattice with tolerant=True")
-        margin *= 4
-    if length <= exact_frames and path.regret < np.inf:
-        path = search(_ANYWHERE, path.regret * (1 + 1e-9) + 1e-6)
-    if path.regret >= BLANK_CAP and _is_impossible(path, frames, lattice):
-        raise AlignmentError("every way to spell the text has probability zero in these log_probs")
-    return path
+def good_path(frames: Frames, lattice: Lattice, margin: int = _FAIR) -> Path:
+    """A path that is the best or nearly so, for other searches to keep close to."""
+    return _in_corridor(frames, lattice, margin, _UNLIKELY if len(lattice.weights) else 0.0)
 
 
 def check_fit(lattice: Lattice, frames: int) -> None:
@@ -73,12 +59,39 @@ def check_fit(lattice: Lattice, frames: int) -> None:
         )
 
 
-def _is_impossible(path: Path, frames: Frames, lattice: Lattice) -> bool:
+def _in_corridor(frames: Frames, lattice: Lattice, margin: int, sparse: float) -> Path:
+    """Widens the corridor until a path fits."""
+    guide = Guide(frames, lattice)
+    while True:
+        corridor = guide.corridor(margin)
+        path = _search(frames, lattice.arcs, corridor, _NO_CEILING, sparse)
+        if path.regret < BLANK_CAP or _is_possible(path, frames, lattice):
+            return path
+        check_fit(lattice, len(frames.log_probs))
+        if margin > len(lattice.ids) and sparse == -math.inf:
+            raise AlignmentError("every way to spell the text has probability zero in these log_probs")
+        if 4 * np.ptp(corridor, axis=1).mean() * lattice.arcs[-1]["target"] > _MOST_CELLS:
+            raise AlignmentError("much of the text is not in the audio: build the lattice with tolerant=True")
+        margin, sparse = 4 * margin, -math.inf if margin > len(lattice.ids) else sparse
+
+
+def _search(frames: Frames, arcs: np.ndarray, corridor: np.ndarray, ceiling: float, sparse: float) -> Path:
+    length = len(frames.rows)
+    steps = np.empty(len(arcs) + length, STEP)
+    room = 128 * len(arcs) + 2 * length + 2  # memory that is never written to costs nothing
+    while True:
+        first, regret, score = sweep(*frames, arcs, corridor, ceiling, sparse, np.empty(room), steps)
+        if not math.isnan(regret):
+            return Path(steps[first:].copy(), regret, score)
+        room *= 4
+
+
+def _is_possible(path: Path, frames: Frames, lattice: Lattice) -> bool:
     """The sweep takes an impossible blank as merely very costly."""
     needs_token = np.isinf(frames.log_probs[:, lattice.speller.vocabulary.blank])
-    for _, start, end, _ in path.steps.tolist():
+    for _, start, end, _ in path.steps.tolist() if needs_token.any() else ():
         needs_token[start:end] = False
-    return path.regret == np.inf or bool(needs_token.any())
+    return path.regret < np.inf and not needs_token.any()
 
 
 @kernel

@@ -15,7 +15,7 @@ class Guide:
 
     def __init__(self, frames: Frames, lattice: Lattice) -> None:
         self._letters = lattice.inventory.kinds["skeleton"][lattice.ids]
-        heard, self._times = _heard_letters(frames.greedy, lattice.speller.skeletons)
+        heard, self._times = _heard_letters(frames.rows["greedy"][:-1], lattice.speller.skeletons)
         text = self._letters[self._letters != 0]
         stretch = max(3, len(heard).bit_length() // 2)  # long enough to be rare
         self._anchors = _chain(text, heard, stretch)

@@ -16,9 +16,18 @@ from ..lattice.graph import FILLER_FRAME_COST
 
 MAX_SECONDS = 10 * 3600
 
-# A frame in which a token beats the blank. Costs are relative to the blank, so this one's is negative.
-# `bridge` is the cost of holding the token since its previous chance: infinite if that cannot pay.
-CHANCE = np.dtype([("frame", "i8"), ("cost", "f8"), ("bridge", "f8")])
+# A frame in which a token that can be optional beats the blank. Costs are relative to the blank, so `cost` is
+# negative. `bridge` is the cost of holding the token since its previous chance: infinite if that cannot pay.
+CHANCE = np.dtype([("frame", "u4"), ("token", "u4"), ("cost", "f8"), ("bridge", "f8")])
+FRAME = np.dtype(
+    [
+        ("blank", "f8"),  # the blank's log-probability
+        ("waited", "f8"),  # how far blanks alone have fallen behind the best tokens of the frames before
+        ("greedy", "u4"),  # the best token
+        ("first_chance", "u4"),
+    ]
+)
+_LATEST = np.dtype([("frame", "i8"), ("gain", "f8")])  # a token's last chance, and the best run to end there
 
 _NORMALIZED, _RAW = -1, -2
 _TOLERANCE = 0.01  # half-precision log-probabilities sum to 1 within this
@@ -28,10 +37,8 @@ _LANES = 64
 
 class Frames(NamedTuple):
     log_probs: np.ndarray  # [T, V] float32, with a last column for the filler if the lattice has one
-    blanks: np.ndarray  # [T] the blank's log-probability
-    waited: np.ndarray  # [T + 1] how far blanks alone have fallen behind each frame's best token
-    greedy: np.ndarray  # [T] each frame's best token
-    chances: np.ndarray  # a row for each token that can be optional, between two sentinels
+    rows: np.ndarray  # [T + 1] of FRAME
+    chances: np.ndarray  # of CHANCE, in order of time
 
 
 def check_duration(seconds: float) -> None:
@@ -51,9 +58,8 @@ def read_frames(log_probs: Any, lattice: Lattice, frame_duration: float) -> Fram
     length, blank = len(log_probs), speller.vocabulary.blank
     check_duration(length * frame_duration)
 
-    blanks, waited, greedy = np.empty(length), np.empty(length + 1), np.empty(length, "i4")
-    chances = np.empty((speller.optional_count, length + 2), CHANCE)
-    verdict = _survey(log_probs, blank, speller.optional_rows, blanks, waited, greedy, chances)
+    rows, chances = np.empty(length + 1, FRAME), np.empty(length * speller.optional_count + 1, CHANCE)
+    verdict = _survey(log_probs, blank, speller.skeletons, rows, chances)
     if verdict >= 0:
         raise InputError(f"log_probs has NaN, +inf or nothing but -inf in frame {verdict}")
     if verdict == _RAW:
@@ -61,12 +67,12 @@ def read_frames(log_probs: Any, lattice: Lattice, frame_duration: float) -> Fram
             raise InputError(
                 "log_probs holds plain probabilities: pass their logarithm, or the model's logits"
             )
-        log_probs = log_probs - log_probs[np.arange(length), greedy, None]
+        log_probs = log_probs - log_probs[np.arange(length), rows["greedy"][:-1], None]
         log_probs -= np.log(np.einsum("tv->t", np.exp(log_probs)))[:, None]
-        _survey(log_probs, blank, speller.optional_rows, blanks, waited, greedy, chances)
+        _survey(log_probs, blank, speller.skeletons, rows, chances)
     if lattice.has_filler:
-        log_probs = with_filler(log_probs, greedy, blank)
-    return Frames(log_probs, blanks, waited, greedy, chances)
+        log_probs = with_filler(log_probs, rows["greedy"][:-1], blank)
+    return Frames(log_probs, rows, chances)
 
 
 def with_filler(log_probs: np.ndarray, greedy: np.ndarray, blank: int) -> np.ndarray:
@@ -97,51 +103,44 @@ def _as_matrix(log_probs: Any, width: int) -> np.ndarray:
 
 @kernel
 def _survey(
-    log_probs: np.ndarray,
-    blank: int,
-    optional_rows: np.ndarray,
-    blanks: np.ndarray,
-    waited: np.ndarray,
-    greedy: np.ndarray,
-    chances: np.ndarray,
+    log_probs: np.ndarray, blank: int, skeletons: np.ndarray, rows: np.ndarray, chances: np.ndarray
 ) -> int:
-    """Fill the arrays of `Frames`. Returns the first invalid frame, or else the kind of values seen."""
+    """Fill `rows` and `chances`. Returns the first invalid frame, or else the kind of values seen."""
     frames, width = log_probs.shape
-    counts = np.empty(len(chances), np.int64)
-    for row in range(len(chances)):
-        counts[row], chances[row, 0].frame = 0, -1
-    waited[0] = 0.0
+    latest = np.empty(width, _LATEST)
+    for token in range(width):
+        latest[token].frame, latest[token].gain = -1, 0.0
+    count, waited = np.uint64(0), 0.0
     surest, least_sure, highest, lowest = 0, 0, -np.inf, np.inf
     for frame in range(frames):
-        floor = best = log_probs[frame, blank]
-        greedy[frame], blanks[frame] = blank, floor
+        row = rows[frame]
+        row.waited, row.greedy, row.first_chance = waited, blank, count
+        row.blank = floor = best = log_probs[frame, np.uint64(blank)]
         for base in range(0, width, _LANES):
             above = _tokens_above(log_probs, frame, base, floor)
             while above:
-                token = base + np.int64(trailing_zeros(above))
+                token = np.uint64(base) + trailing_zeros(above)
                 above &= above - np.uint64(1)
                 value = log_probs[frame, token]
                 if math.isnan(value) or math.isnan(floor):
                     return frame
-                if value > best:
-                    best, greedy[frame] = value, token
-                row = optional_rows[token]
-                if row >= 0:
-                    counts[row] += 1
-                    chances[row, counts[row]].frame = frame
+                row.greedy, best = token if value > best else row.greedy, max(best, value)
+                chances[count].frame, chances[count].token = frame, token
+                count += np.uint64(skeletons[token, 0] == 0)  # a token with a letter is never optional
         if math.isinf(best):
             return frame
-        blanks[frame] = max(np.float64(floor), best - BLANK_CAP)
-        waited[frame + 1] = waited[frame] + (best - blanks[frame])
+        row.blank = max(row.blank, best - BLANK_CAP)
+        waited += best - row.blank
         if best > highest:
             surest, highest = frame, best
         if best < lowest:
             least_sure, lowest = frame, best
+    last = rows[frames]
+    last.blank, last.waited, last.greedy, last.first_chance = 0.0, waited, blank, count
+    chances[count].frame = frames
 
-    for token in range(width):
-        row = optional_rows[token]
-        if row >= 0:
-            _price(log_probs[:, token], blanks, chances[row, : counts[row] + 2])
+    for index in range(count):
+        _price(chances[index], latest[chances[index].token], log_probs, rows)
     # Summing every frame would take longer than the search, and these two give logits away.
     if frames and not (_sums_to_one(log_probs[surest]) and _sums_to_one(log_probs[least_sure])):
         return _RAW
@@ -149,18 +148,14 @@ def _survey(
 
 
 @inline
-def _price(column: np.ndarray, blanks: np.ndarray, chances: np.ndarray) -> None:
-    gain = 0.0  # the most that a run ending at the previous chance has gained
-    for index in range(1, len(chances) - 1):
-        chance = chances[index]
-        bridge, frame = 0.0, chances[index - 1].frame + 1
-        while frame < chance.frame and bridge < gain:
-            bridge += blanks[frame] - column[frame]
-            frame += 1
-        chance.bridge = bridge if bridge < gain else np.inf
-        chance.cost = blanks[chance.frame] - column[chance.frame]
-        gain = max(gain - bridge, 0.0) - chance.cost
-    chances[-1].frame, chances[-1].bridge = len(column) + 1, np.inf
+def _price(chance: np.record, latest: np.record, log_probs: np.ndarray, rows: np.ndarray) -> None:
+    bridge, frame = 0.0, np.uint64(latest.frame + 1)
+    while frame < chance.frame and bridge < latest.gain:
+        bridge += rows[frame].blank - log_probs[frame, chance.token]
+        frame += np.uint64(1)
+    chance.bridge = bridge if bridge < latest.gain else np.inf
+    chance.cost = rows[chance.frame].blank - log_probs[chance.frame, chance.token]
+    latest.frame, latest.gain = chance.frame, max(latest.gain - bridge, 0.0) - chance.cost
 
 
 @inline

@@ -1,16 +1,17 @@
-"""Each unit's posterior over its readings, summed in a band around the best path."""
+"""Each unit's posterior over its readings, summed in a band around a good path."""
+
+import math
 
 import numpy as np
 
-from ..jit import kernel
+from ..jit import inline, kernel
 from ..lattice import Lattice
-from .forward_backward import forward_backward
+from .forward_backward import BAND, forward_backward
 from .frames import Frames
 
-# The band, in steps of the best path (about two a letter). A rival alignment pays for every step that it
-# strays, so it can compete only as far out as the best path's own cost nearby allows.
-_LEAST_MARGIN, _MARGIN_PER_NAT, _MOST_MARGIN = 8, 0.4, 160
-_NEARBY = 32
+# The band's margin, in steps of the path (about two a letter). A rival alignment pays for every step that it
+# strays, so it can compete only as far out as the path's own cost over that stretch allows.
+_LEAST_MARGIN, _MARGIN_PER_NAT, _MOST_MARGIN = 4, 0.45, 160
 
 
 def posteriors(
@@ -20,51 +21,89 @@ def posteriors(
 
     A unit that was not said takes the prior's probabilities, or keeps the reading that it was typed with.
     """
-    bands = _bands(frames.blanks, lattice.arcs, steps) if prune else None
-    sums = forward_backward(frames.log_probs, lattice.arcs, lattice.speller.vocabulary.blank, bands)
-    shape = len(lattice.ids), lattice.speller.orthography.width
-    table, on_path = np.zeros(shape), np.zeros(shape)
-    _share_out(sums.flows, lattice.arcs, lattice.stems, table)
-    _share_out(np.ones(len(steps)), lattice.arcs[steps["arc"]], lattice.stems, on_path)
-    said = on_path.any(axis=1)
-    if len(lattice.weights):
-        table[~said] = np.exp(lattice.weights[~said])
-    else:
-        table[~said] = lattice.typed[~said, None] == np.arange(shape[1])
-    return table / table.sum(axis=1, keepdims=True), said, sums.score
-
-
-def _bands(blanks: np.ndarray, arcs: np.ndarray, steps: np.ndarray) -> np.ndarray:
-    taken = arcs[steps["arc"]]
-    waited = np.concatenate([[0], blanks.cumsum()])
-    gains = steps["score"] + taken["weight"] - (waited[steps["end"]] - waited[steps["start"]])
-    costs = -(gains.cumsum() + waited[steps["end"]])
-    moves = taken["source"] != taken["target"]
-    taken, steps, costs = (
-        taken[moves],
-        steps[moves],
-        np.concatenate([[0], costs[moves], [-gains.sum() - waited[-1]]]),
-    )
-
-    index = np.arange(len(steps))
-    nearby = costs.take(index + _NEARBY, mode="clip") - costs.take(index - _NEARBY, mode="clip")
-    margins = np.clip(_LEAST_MARGIN + _MARGIN_PER_NAT * nearby, _LEAST_MARGIN, _MOST_MARGIN).astype(int)
-    lows = np.minimum.accumulate(taken["source"].take(index - margins, mode="clip")[::-1])[::-1]
-    highs = np.maximum.accumulate(taken["target"].take(index + margins, mode="clip")) + 1
-    times = np.arange(len(waited))
-    bands = np.empty((len(times), 2), int)
-    bands[:, 0] = lows.take(steps["start"].searchsorted(times) - 1, mode="clip")
-    bands[:, 1] = highs.take(steps["start"].searchsorted(times, "right"), mode="clip")
-    return bands
+    arcs, bands = lattice.arcs, None
+    if prune:
+        bands = np.empty(len(frames.rows), BAND)
+        _lay_bands(frames.rows, arcs, steps, bands)
+    sums = forward_backward(frames.log_probs, arcs, lattice.speller.vocabulary.blank, bands)
+    table = np.zeros((len(lattice.ids), lattice.speller.orthography.width))
+    said = np.zeros(len(lattice.ids), bool)
+    _tabulate(sums.flows, arcs, lattice.stems, steps, lattice.weights, lattice.typed, table, said)
+    return table, said, sums.score
 
 
 @kernel
-def _share_out(flows: np.ndarray, arcs: np.ndarray, stems: np.ndarray, table: np.ndarray) -> None:
+def _lay_bands(rows: np.ndarray, arcs: np.ndarray, steps: np.ndarray, bands: np.ndarray) -> None:
+    moves, costs = np.empty(len(steps), np.int64), np.empty(len(steps) + 2)  # a filler's loop is no move
+    count, time, cost, costs[0] = 0, 0, 0.0, 0.0
+    for index, step in enumerate(steps):
+        for frame in range(time, step.start):
+            cost -= rows[frame].blank
+        time, cost = np.int64(step.end), cost - step.score - arcs[step.arc].weight
+        moves[count], costs[count + 1] = index, cost
+        count += arcs[step.arc].source != arcs[step.arc].target
+    for frame in range(time, len(rows)):
+        cost -= rows[frame].blank
+    costs[count + 1] = cost
+
+    lows, highs = np.empty(count, np.int64), np.empty(count, np.int64)
+    for move in range(count):
+        margin, here = _LEAST_MARGIN, move + 1
+        for reach in range(_LEAST_MARGIN, min(_MOST_MARGIN, count + 4), 4):
+            ahead = costs[min(here + reach, count + 1)] - costs[max(move - _LEAST_MARGIN, 0)]
+            behind = costs[min(here + _LEAST_MARGIN, count + 1)] - costs[max(move - reach, 0)]
+            worth = _LEAST_MARGIN + _MARGIN_PER_NAT * max(ahead, behind)
+            if worth >= reach:
+                margin = int(min(worth, reach + 4))
+        lows[move] = arcs[steps[moves[max(move - margin, 0)]].arc].source
+        highs[move] = arcs[steps[moves[min(move + margin, count - 1)]].arc].target + 1
+    for move in range(1, count):
+        lows[-1 - move], highs[move] = min(lows[-1 - move], lows[-move]), max(highs[move], highs[move - 1])
+
+    first = last = offset = 0
+    for time, band in enumerate(bands):
+        first = last
+        while last + 1 < count and steps[moves[last + 1]].start <= time:
+            last += 1
+        band.low, band.high, band.offset = lows[first], highs[last], offset
+        offset += band.high - band.low
+
+
+@kernel
+def _tabulate(
+    flows: np.ndarray,
+    arcs: np.ndarray,
+    stems: np.ndarray,
+    steps: np.ndarray,
+    weights: np.ndarray,
+    typed: np.ndarray,
+    table: np.ndarray,
+    said: np.ndarray,
+) -> None:
+    for step in steps:
+        _share(arcs[step.arc], stems, 1e-300, table)
+    for unit in range(len(table)):
+        for reading in range(table.shape[1]):
+            said[unit] |= table[unit, reading] > 0
     for index in range(len(arcs)):
-        arc = arcs[index]
-        while True:
-            if arc.reading >= 0:
-                table[arc.unit, arc.reading] += flows[index]
-            if arc.stem < 0:
-                break
-            arc = stems[arc.stem]
+        _share(arcs[index], stems, flows[index], table)
+    for unit in range(len(table)):
+        total = 0.0
+        for reading in range(table.shape[1]):
+            if not said[unit]:
+                table[unit, reading] = (
+                    math.exp(weights[unit, reading]) if len(weights) else reading == typed[unit]
+                )
+            total += table[unit, reading]
+        for reading in range(table.shape[1]):
+            table[unit, reading] /= total
+
+
+@inline
+def _share(arc: np.record, stems: np.ndarray, flow: float, table: np.ndarray) -> None:
+    while True:
+        if arc.reading >= 0:
+            table[arc.unit, arc.reading] += flow
+        if arc.stem < 0:
+            return
+        arc = stems[arc.stem]

@@ -3,9 +3,9 @@
 It goes through the lattice arc by arc, not frame by frame. A state's *profile* says, for each time, the least
 cost of having reached it by then. Costs are relative to the blank, so waiting is free and profiles never rise.
 
-Adding `Frames.waited` turns a cost into a *regret*: how far the path is behind taking each frame's best token.
-Regret never shrinks. So a profile can be cut to the times at which its regret is under a ceiling, and if a
-whole path comes in under that ceiling, it is the best one.
+Adding a frame's `waited` turns a cost into a *regret*: how far the path is behind taking each frame's best
+token. Regret never shrinks. So a profile can be cut to the times at which its regret is under a ceiling, and if
+a whole path comes in under that ceiling, it is the best one.
 """
 
 import numpy as np
@@ -14,248 +14,312 @@ from ..jit import inline, kernel
 from ..lattice.arcs import EMPTY
 
 # One arc of a path: its frames, from `start` to before `end`, and its token's log-probability over them.
-STEP = np.dtype([("arc", "i4"), ("start", "i4"), ("end", "i4"), ("score", "f4")])
+STEP = np.dtype([("arc", "u4"), ("start", "i4"), ("end", "i4"), ("score", "f4")])
 
 # A profile covers the times from `early` to before `late`, and keeps its last value from then on.
 _SPAN = np.dtype([("early", "i8"), ("late", "i8"), ("offset", "i8"), ("first_arc", "i8")])
+_RUN = np.dtype([("toll", "f8"), ("cost", "f8")])  # an optional token: what it costs to enter, and to be in
 _ROUNDING = 1e-7
 
 
 @kernel
 def sweep(
     log_probs: np.ndarray,
-    blanks: np.ndarray,
-    waited: np.ndarray,
+    rows: np.ndarray,
     chances: np.ndarray,
-    optional_rows: np.ndarray,
     arcs: np.ndarray,
     corridor: np.ndarray,
     ceiling: float,
+    sparse: float,
     profiles: np.ndarray,
-) -> tuple[np.ndarray, float, float]:
-    """The best path that stays under `ceiling`, and within `corridor` unless that is empty.
+    steps: np.ndarray,
+) -> tuple[int, float, float]:
+    """Find the best path that stays under `ceiling`, and within `corridor` unless that is empty.
 
-    Returns its steps, its regret and its score. The regret is infinite if there is no such path, and NaN if
-    `profiles` has too little room.
+    An optional arc that weighs no more than `sparse` is taken only where its token beats the blank. Without a
+    prior that loses nothing.
+
+    Fills `steps` from its end, and returns the first step's place, the regret and the score.
+    The regret is infinite if there is no such path, and NaN if `profiles` is too small.
     """
-    frames, states = len(log_probs), arcs[-1].target + 1
-    spans, cursors, arrivals = (
-        np.empty(states + 1, _SPAN),
-        np.empty(len(chances), np.int64),
-        np.empty(frames + 3),
-    )
-    cost = _fill(
-        log_probs,
-        blanks,
-        waited,
-        chances,
-        optional_rows,
-        arcs,
-        corridor,
-        ceiling,
-        profiles,
-        spans,
-        cursors,
-        arrivals,
-    )
-    path = np.empty(states + frames, STEP)
-    first = _trace(log_probs, blanks, arcs, spans, profiles, path) if cost < np.inf else len(path)
+    frames, width = log_probs.shape
+    spans, runs, spare = np.empty(arcs[-1].target + 2, _SPAN), np.empty(width, _RUN), np.empty(frames + 3)
+    for token in range(width):
+        runs[token].toll = runs[token].cost = np.inf
+    cost = _fill(log_probs, rows, chances, arcs, corridor, ceiling, sparse, profiles, spans, runs, spare)
+    first = _trace(log_probs, rows, arcs, sparse, spans, profiles, steps) if cost < np.inf else len(steps)
     score = -cost
-    for value in blanks:
-        score += value
-    return path[first:], cost + waited[frames], score
+    for frame in range(frames):
+        score += rows[frame].blank
+    return first, cost + rows[frames].waited, score
 
 
 @inline
 def _fill(
     log_probs: np.ndarray,
-    blanks: np.ndarray,
-    waited: np.ndarray,
+    rows: np.ndarray,
     chances: np.ndarray,
-    optional_rows: np.ndarray,
     arcs: np.ndarray,
     corridor: np.ndarray,
     ceiling: float,
+    sparse: float,
     profiles: np.ndarray,
     spans: np.ndarray,
-    cursors: np.ndarray,
-    arrivals: np.ndarray,
+    runs: np.ndarray,
+    spare: np.ndarray,
 ) -> float:
     """Work out every state's profile, and return the last one's final cost."""
     frames, states = len(log_probs), len(spans) - 1
-    for row in range(len(cursors)):
-        cursors[row] = 1
-    for time in range(len(arrivals)):
-        arrivals[time] = np.inf
-    arrivals[0] = 0.0
-    early, late = 0, 1
     index = used = 0
     for state in range(states):
-        span = spans[state]
-        span.first_arc = index
-        earliest, latest = 0, frames
-        if len(corridor) and index < len(arcs):
+        if used + frames + 3 > len(profiles):
+            return np.nan
+        span, stop = spans[state], index
+        early, earliest, latest = frames if state else 0, 0, frames
+        while stop < len(arcs) and arcs[np.uint64(stop)].target == state:
+            source = spans[arcs[np.uint64(stop)].source]
+            early = min(early, source.early) if arcs[np.uint64(stop)].source != state else early
+            stop += 1
+        if len(corridor) and state:
             earliest, latest = corridor[arcs[index].unit, 0], corridor[arcs[index].unit, 1]
-        while index < len(arcs) and arcs[index].target == state:
-            arc = arcs[index]
-            index += 1
+
+        # The profile is built in place, from the time `early` on. The first arc writes it, and others lower it.
+        profile, size = profiles[used:], int(state == 0)
+        profile[0], span.first_arc = 0.0, index
+        while index < stop:
+            arc, count = arcs[np.uint64(index)], 1
             source = spans[arc.source]
             if arc.source == state:
-                late = _loop(log_probs[:, arc.token], blanks, waited, early, late, latest, ceiling, arrivals)
-                continue
-            if source.early == source.late:
-                continue
-            profile = profiles[source.offset : source.offset + source.late - source.early]
-            if arc.token == EMPTY:
-                begin, end = _pass(profile, source.early, arc.weight, arrivals)
-            elif arc.optional and optional_rows[arc.token] >= 0:
-                row = optional_rows[arc.token]
-                begin, end, cursors[row] = _take_chances(
-                    chances[row], cursors[row], waited, profile, source.early, arc, latest, ceiling, arrivals
-                )
-            else:
-                column = log_probs[:, arc.token]
-                begin, end = _emit(
-                    column, blanks, waited, profile, source.early, arc, latest, ceiling, arrivals
-                )
-            if begin < end:
-                early, late = min(early, begin), max(late, end)
+                size = _loop(log_probs[early:latest, arc.token], rows[early:], ceiling, profile, size)
+                earliest = 0  # the trace goes back through this profile's own beginning
+            elif source.early < source.late:
+                before = profiles[source.offset : source.offset + source.late - source.early]
+                if _is_sparse(arc, sparse):
+                    count = _offer(arcs[index:stop], sparse, runs, 0.0)
+                    size = _extend(profile, size, source.late - early)
+                    size = _take_chances(
+                        chances, rows, before, source.early, runs, latest, ceiling, profile, size, early
+                    )
+                    _offer(arcs[index:stop], sparse, runs, np.inf)
+                else:
+                    shift = source.early - early + (arc.token != EMPTY) + arc.gap
+                    after = spare if size else profile[shift:]
+                    if arc.token == EMPTY:
+                        length = _pass(before, arc.weight, after)
+                    else:
+                        column = log_probs[source.early : latest, arc.token]
+                        length = _emit(column, rows[source.early :], before, arc.weight, ceiling, after)
+                    if size:
+                        size = _lower(profile, size, shift, spare[:length])
+                    elif length:
+                        size = _extend(profile, 0, shift) + length
+            index += count
 
-        if used + frames + 1 > len(profiles):
-            return np.nan
-        span.offset = used
-        span.early, span.late = _settle(
-            arrivals, early, late, waited, earliest, latest, ceiling, profiles[used:]
+        begin, end = _cut(profile, size, rows[early : latest + 1], earliest - early, ceiling)
+        span.early, span.late, span.offset = (
+            (early + begin, early + end, used + begin) if begin < end else (frames, 0, 0)
         )
-        used += span.late - span.early
-        early, late = frames + 2, 0
+        used += end
     spans[states].first_arc = index
     return _cost_at(profiles, spans[states - 1], frames)
 
 
 @inline
-def _pass(profile: np.ndarray, early: int, weight: float, arrivals: np.ndarray) -> tuple[int, int]:
-    """Follow an arc that takes no frame. Like the next two, it returns the times at which it arrives."""
-    there = arrivals[early:]
-    for at in range(len(profile)):
-        there[at] = min(there[at], profile[at] - weight)
-    return early, early + len(profile)
+def _pass(before: np.ndarray, weight: float, after: np.ndarray) -> int:
+    """Follow an arc that takes no frame. Returns the length of the profile that it gives."""
+    for at in range(len(before)):
+        after[at] = before[at] - weight
+    return len(before)
 
 
 @inline
 def _emit(
-    column: np.ndarray,
-    blanks: np.ndarray,
-    waited: np.ndarray,
-    profile: np.ndarray,
-    early: int,
-    arc: np.record,
-    latest: int,
-    ceiling: float,
-    arrivals: np.ndarray,
-) -> tuple[int, int]:
+    column: np.ndarray, rows: np.ndarray, before: np.ndarray, weight: float, ceiling: float, after: np.ndarray
+) -> int:
     """Follow an arc whose token may begin in any frame, and last any number of them."""
-    first = early + 1 + arc.gap
-    column, blanks, waited, there = column[early:latest], blanks[early:], waited[early:], arrivals[first:]
-    weight, run = np.float64(arc.weight), np.inf
-    at = min(len(profile), len(column))
-    for step in range(at):
-        run = min(run, profile[step] - weight) + (blanks[step] - column[step])
-        there[step] = min(there[step], run)
-    while at < len(column) and run + waited[at] <= ceiling:
-        run += blanks[at] - column[at]
-        there[at] = min(there[at], run)
-        at += 1
-    return first, first + at
+    run = least = np.inf
+    length = min(len(before), len(column))
+    for at in range(length):
+        run = _less(run, before[at]) + (rows[at].blank - column[at])
+        least = _less(least, run)
+        after[at] = least - weight
+    while length < len(column) and run - weight + rows[np.uint64(length)].waited <= ceiling:
+        run += rows[np.uint64(length)].blank - column[np.uint64(length)]
+        least = _less(least, run)
+        after[np.uint64(length)] = least - weight
+        length += 1
+    return length
 
 
 @inline
 def _take_chances(
     chances: np.ndarray,
-    cursor: int,
-    waited: np.ndarray,
+    rows: np.ndarray,
+    before: np.ndarray,
+    first_frame: int,
+    runs: np.ndarray,
+    latest: int,
+    ceiling: float,
     profile: np.ndarray,
+    size: int,
     early: int,
-    arc: np.record,
-    latest: int,
-    ceiling: float,
-    arrivals: np.ndarray,
-) -> tuple[int, int, int]:
-    """Follow an optional arc. It is only worth beginning and ending where its token beats the blank."""
-    while chances[np.uint64(cursor - 1)].frame >= early:
-        cursor -= 1
-    while chances[np.uint64(cursor)].frame < early:
-        cursor += 1
-    late, shift = min(early + len(profile), latest), 1 + arc.gap
-    at, run = cursor, np.inf
-    while True:
-        chance = chances[np.uint64(at)]
-        run += chance.bridge
-        if chance.frame < late:
-            run = min(run, profile[np.uint64(chance.frame - early)])
-        elif chance.frame >= latest or run + waited[chance.frame] > ceiling:
-            break
-        run += chance.cost
-        time = np.uint64(chance.frame + shift)
-        arrivals[time] = min(arrivals[time], run)
-        at += 1
-    return chances[np.uint64(cursor)].frame + shift, chances[np.uint64(at - 1)].frame + shift + 1, cursor
-
-
-@inline
-def _loop(
-    column: np.ndarray,
-    blanks: np.ndarray,
-    waited: np.ndarray,
-    early: int,
-    late: int,
-    latest: int,
-    ceiling: float,
-    arrivals: np.ndarray,
 ) -> int:
-    """Follow an arc from a state to itself, as often as it pays."""
-    time, cost = early, np.inf
-    while time < latest and (time < late or cost + waited[time] <= ceiling):
-        cost = min(cost, arrivals[time]) + min(blanks[time] - column[time], 0.0)
-        time += 1
-        arrivals[time] = min(arrivals[time], cost)
-    return max(late, time + 1) if time > early else late
+    """Follow all the optional tokens on offer at once. One is only worth taking where it beats the blank."""
+    at, stop = rows[first_frame].first_chance, rows[min(first_frame + len(before) - 1, latest)].first_chance
+    least = before[-1]
+    for chance in chances[at:stop]:
+        cost = _take(chance, runs[chance.token], before[np.uint64(chance.frame - first_frame)])
+        time = np.uint64(chance.frame + 1 - early)
+        profile[time], least = _less(cost, profile[time]), _less(least, cost)
+    cost = np.inf
+    for time in range(np.uint64(size)):
+        cost = profile[time] = _less(cost, profile[time])
+    for chance in chances[
+        max(at, stop) :
+    ]:  # a token can be held past the end of the profile that it began in
+        if chance.frame >= latest or least + rows[chance.frame].waited > ceiling:
+            break
+        size = _extend(profile, size, chance.frame + 2 - early)
+        cost = _take(chance, runs[chance.token], before[-1])
+        least = _less(least, cost)
+        for time in range(np.uint64(chance.frame + 1 - early), np.uint64(size)):
+            profile[time] = _less(cost, profile[time])
+    return size
 
 
 @inline
-def _settle(
-    arrivals: np.ndarray,
-    early: int,
-    late: int,
-    waited: np.ndarray,
-    earliest: int,
-    latest: int,
-    ceiling: float,
-    profile: np.ndarray,
-) -> tuple[int, int]:
-    """Turn a state's arrivals into its profile, and clear them for the next state."""
-    begin, cost = early, np.inf
-    while begin <= latest and (begin < late or begin <= earliest):
-        cost = min(cost, arrivals[np.uint64(begin)])
-        if begin >= earliest and cost + waited[np.uint64(begin)] <= ceiling:
+def _take(chance: np.record, run: np.record, entry: float) -> float:
+    cost = run.cost = _less(run.cost + chance.bridge, entry + run.toll) + chance.cost
+    return cost
+
+
+@inline
+def _is_sparse(arc: np.record, sparse: float) -> bool:
+    return arc.optional and arc.weight <= sparse and not arc.gap
+
+
+@inline
+def _offer(arcs: np.ndarray, sparse: float, runs: np.ndarray, toll: float) -> int:
+    """Open or close the optional arcs that run beside the first one, and count them."""
+    for count in range(len(arcs)):
+        arc = arcs[count]
+        if arc.source != arcs[0].source or not _is_sparse(arc, sparse):
+            return count
+        runs[arc.token].toll, runs[arc.token].cost = toll - arc.weight, np.inf
+    return len(arcs)
+
+
+@inline
+def _loop(column: np.ndarray, rows: np.ndarray, ceiling: float, profile: np.ndarray, size: int) -> int:
+    """Follow an arc from a state to itself, as often as it pays."""
+    for at in range(len(column) if size else 0):
+        if at + 1 >= size and profile[at] + rows[at].waited > ceiling:
             break
-        begin += 1
-    else:
-        latest = begin - 1
-    here = arrivals[begin : min(late, latest + 1)]
-    for at in range(len(here)):
-        cost = min(cost, here[at])
-        profile[at] = cost
-    end = begin + len(here)
-    while end <= latest and cost + waited[np.uint64(end)] <= ceiling:
-        profile[np.uint64(end - begin)] = cost
+        cost = profile[at] + _less(rows[at].blank - column[at], 0.0)
+        profile[at + 1] = _less(cost, profile[at + 1]) if at + 1 < size else cost
+        size = max(size, at + 2)
+    return size
+
+
+@inline
+def _lower(profile: np.ndarray, size: int, shift: int, other: np.ndarray) -> int:
+    """Take the lesser of two profiles, of which `other` begins `shift` frames later."""
+    if len(other):
+        size = _extend(profile, size, shift + len(other))
+        both, rest = profile[shift:], profile[shift + len(other) : size]
+        for at in range(len(other)):
+            both[at] = _less(other[at], both[at])
+        for at in range(len(rest)):
+            rest[at] = _less(other[-1], rest[at])
+    return size
+
+
+@inline
+def _extend(profile: np.ndarray, size: int, wanted: int) -> int:
+    last = profile[np.uint64(size - 1)] if size else np.inf
+    while size < wanted:
+        profile[np.uint64(size)] = last
+        size += 1
+    return size
+
+
+@inline
+def _cut(profile: np.ndarray, size: int, rows: np.ndarray, earliest: int, ceiling: float) -> tuple[int, int]:
+    """The part of a profile, continued by waiting, that lies in the corridor and under the ceiling."""
+    begin, end = max(earliest, 0), min(size, len(rows))
+    last = profile[np.uint64(end - 1)] if end else np.inf
+    while end < len(rows) and last + rows[np.uint64(end)].waited <= ceiling:
+        profile[np.uint64(end)] = last
         end += 1
-    while end > begin and profile[np.uint64(end - 1 - begin)] + waited[np.uint64(end - 1)] > ceiling:
+    while begin < end and profile[np.uint64(begin)] + rows[np.uint64(begin)].waited > ceiling:
+        begin += 1
+    while begin < end and profile[np.uint64(end - 1)] + rows[np.uint64(end - 1)].waited > ceiling:
         end -= 1
-    used = arrivals[early:late]
-    for at in range(len(used)):
-        used[at] = np.inf
     return begin, end
+
+
+@inline
+def _trace(
+    log_probs: np.ndarray,
+    rows: np.ndarray,
+    arcs: np.ndarray,
+    sparse: float,
+    spans: np.ndarray,
+    profiles: np.ndarray,
+    steps: np.ndarray,
+) -> int:
+    """Fill `steps` from its end. Finding the few steps again costs less than noting every step in the sweep."""
+    state, time, first = len(spans) - 2, len(log_probs), len(steps)
+    while state:
+        span = spans[state]
+        time = min(time, span.late - 1)
+        cost = _cost_at(profiles, span, time)
+        while time > span.early and profiles[np.uint64(span.offset + time - 1 - span.early)] == cost:
+            time -= 1
+        first -= 1
+        step, incoming, reach = steps[first], arcs[span.first_arc : spans[state + 1].first_arc], 4
+        while not _explain(log_probs, rows, incoming, sparse, spans, profiles, time, reach, cost, step):
+            # Look at longer runs, and then at arrivals from before the corridor.
+            time, reach = (time, 8 * reach) if reach < time else (time - 1, reach)
+            if time < 0:
+                raise AssertionError("a profile has a cost that no arc explains")
+        step.arc += span.first_arc
+        state, time = np.int64(arcs[step.arc].source), np.int64(step.start)
+    return first
+
+
+@inline
+def _explain(
+    log_probs: np.ndarray,
+    rows: np.ndarray,
+    arcs: np.ndarray,
+    sparse: float,
+    spans: np.ndarray,
+    profiles: np.ndarray,
+    time: int,
+    reach: int,
+    cost: float,
+    step: np.record,
+) -> bool:
+    """Find which of `arcs` arrives at `time` with this cost, after at most `reach` frames of its token."""
+    cost += _ROUNDING * (1 + abs(cost) * 1e-5)
+    for index in range(len(arcs)):
+        arc = arcs[index]
+        end, run, score = time - arc.gap, -np.float64(arc.weight), 0.0
+        if arc.token == EMPTY:
+            if run + _cost_at(profiles, spans[arc.source], end) <= cost:
+                step.arc, step.start, step.end, step.score = index, end, end, 0.0
+                return True
+            continue
+        for start in range(end - 1, max(end - 1 - reach, -1), -1):
+            value = log_probs[np.uint64(start), arc.token]
+            run, score = run + (rows[np.uint64(start)].blank - value), score + value
+            if _is_sparse(arc, sparse) and run + arc.weight >= 0:
+                break
+            if run + _cost_at(profiles, spans[arc.source], start) <= cost:
+                step.arc, step.start, step.end, step.score = index, start, end, score
+                return True
+    return False
 
 
 @inline
@@ -265,40 +329,6 @@ def _cost_at(profiles: np.ndarray, span: np.record, time: int) -> float:
 
 
 @inline
-def _trace(
-    log_probs: np.ndarray,
-    blanks: np.ndarray,
-    arcs: np.ndarray,
-    spans: np.ndarray,
-    profiles: np.ndarray,
-    path: np.ndarray,
-) -> int:
-    """Fill `path` from its end. Finding the few steps again costs less than noting every step in the sweep."""
-    state, time, first = len(spans) - 2, len(log_probs), len(path)
-    while state:
-        span = spans[state]
-        cost = _cost_at(profiles, span, time)
-        while _cost_at(profiles, span, time - 1) == cost:
-            time -= 1
-        best, reach = np.inf, 2
-        first -= 1
-        step = path[first]
-        while best > cost + _ROUNDING * (1 + abs(cost) * 1e-6) and time >= 0:
-            for index in range(span.first_arc, spans[state + 1].first_arc):
-                arc = arcs[np.uint64(index)]
-                start = end = time - arc.gap
-                run = -np.float64(arc.weight)
-                for _ in range(1 if arc.token == EMPTY else min(reach, end)):
-                    if arc.token != EMPTY:
-                        start -= 1
-                        run += blanks[np.uint64(start)] - log_probs[np.uint64(start), arc.token]
-                    total = run + _cost_at(profiles, spans[arc.source], start)
-                    if total < best - _ROUNDING:
-                        best, step.arc, step.start, step.end = total, index, start, end
-            # Look at longer runs, and then at arrivals from before the corridor.
-            time, reach = (time, 8 * reach) if reach < time else (time - 1, reach)
-        arc, step.score = arcs[step.arc], 0.0
-        for frame in range(step.start, step.end):
-            step.score += log_probs[frame, arc.token]
-        state, time = np.int64(arc.source), np.int64(step.start)
-    return first
+def _less(a: float, b: float) -> float:
+    """`min` in one instruction, without its care for NaN."""
+    return a if a < b else b
