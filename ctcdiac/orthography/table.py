@@ -8,10 +8,10 @@ from .base import Orthography, Unit
 
 
 class UnitTable(NamedTuple):
-    """A text whose i-th unit is `units[index[i]]`, and begins at character `offset[i]`."""
+    """A text whose i-th unit is `units[ids[i]]`, and begins at character `offset[i]`."""
 
     units: list[Unit]
-    index: np.ndarray
+    ids: np.ndarray
     offset: np.ndarray
 
 

@@ -20,14 +20,14 @@ WINDOW = 40  # the most words that the network sees at once
 class Network(nn.Module):
     """BiLSTMs over letters, then words, then letters. For speed, most weights run only once a word."""
 
-    def __init__(self, width: int = 512, dropout: float = 0.0) -> None:
+    def __init__(self, width: int) -> None:
         super().__init__()
         self.width = width
         self.symbols = nn.Embedding(FIRST_LETTER + len(LETTERS), width // 4)
         self.typed = nn.Embedding(ARABIC.width, width // 4, padding_idx=0)
 
         def block(layer: nn.Module) -> nn.Module:
-            return _Residual(nn.LayerNorm(width), layer, nn.Dropout(dropout))
+            return _Residual(nn.LayerNorm(width), layer, nn.Dropout(0.1))
 
         def dense(inner: int) -> nn.Module:
             return block(nn.Sequential(nn.Linear(width, inner), nn.GELU(), nn.Linear(inner, width)))

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..orthography.arabic import CLASSES, SHADDA
+from ..orthography.arabic import CLASSES, KASRA, KASRATAN, SHADDA
 from ..orthography.conventions import UNKNOWN, label
 from ..prior.encoding import FIRST_LETTER, FOREIGN, PAD, SPACE, SYMBOLS, encode
 from ..prior.network import WINDOW
@@ -60,13 +60,7 @@ def join(parts: Sequence[Corpus]) -> Corpus:
 def batches(corpus: Corpus, size: int, *, augment: bool) -> Iterator[Batch]:
     """One pass, in random batches of about `size` symbols. Rows have equally many words."""
     gaps = (corpus.symbols < FIRST_LETTER).nonzero()[:, 0]
-    cuts = corpus.begins_line
-    if augment:
-        # Speech clips begin and end anywhere, though more often at punctuation.
-        line = cuts.cumsum(0)
-        chopped = (torch.rand(len(cuts) + 1, device=cuts.device) < 0.35)[line]
-        rate = torch.where(chopped, 0.18, 0.01) * torch.where(corpus.symbols[gaps[:-1]] > SPACE, 3, 1)
-        cuts = cuts | (torch.rand_like(rate) < rate)
+    cuts = corpus.begins_line | _pauses(corpus, gaps) if augment else corpus.begins_line
     word = torch.arange(len(cuts), device=cuts.device)
     starts = word[(word - torch.cat([word[:1], word[cuts]])[cuts.cumsum(0)]) % WINDOW == 0]
     ends = torch.cat([starts[1:], word[-1:] + 1])
@@ -98,6 +92,20 @@ def batches(corpus: Corpus, size: int, *, augment: bool) -> Iterator[Batch]:
             yield Batch(symbols, torch.zeros_like(symbols), labels, words)
 
 
+def _pauses(corpus: Corpus, gaps: Tensor) -> Tensor:
+    """Words for fragments to begin at. A speaker may pause anywhere, but mostly does between phrases."""
+    gap, initial = corpus.symbols[gaps[:-1]], corpus.symbols[gaps[:-1] + 1]
+    ending = corpus.labels[gaps[1:] - 1].long()
+    genitive = [KASRA in marks or KASRATAN in marks for marks in (*CLASSES, "", "")]
+    rate = torch.where((initial == SYMBOLS["و"]) | (initial == SYMBOLS["ف"]), 0.4, 0.18)
+    rate *= torch.where(initial == SYMBOLS["ا"], 0.3, 1)
+    rate *= torch.where(torch.tensor(genitive, device=gaps.device)[ending], 0.25, 1)
+    rate[gap > SPACE] = 0.5
+    # The other lines stay nearly whole.
+    chopped = (torch.rand(len(rate) + 1, device=rate.device) < 0.35)[corpus.begins_line.cumsum(0)]
+    return torch.rand_like(rate) < torch.where(chopped, rate, rate / 20)
+
+
 def _rows(values: Tensor, first: Tensor, last: Tensor, length: int, fill: int) -> Tensor:
     """`values[first[i] : last[i] + 1]` as row i, filled up to `length`."""
     positions = first[:, None] + torch.arange(length, device=first.device)
@@ -127,6 +135,6 @@ def _reveal(labels: Tensor) -> Tensor:
     shadda = CLASSES.index(SHADDA)
     share = torch.rand(len(labels), 1, device=labels.device) ** 2
     drawn = torch.rand(labels.shape, device=labels.device)
-    typed = labels * ((drawn < share) & (labels < UNKNOWN) & _some_rows(labels, 0.15))
+    typed = labels * ((drawn < share) & (labels < UNKNOWN) & _some_rows(labels, 0.25))
     doubled = (labels >= shadda) & (labels != UNKNOWN) & (typed == 0)
     return typed.masked_fill(doubled & (drawn > share) & _some_rows(labels, 0.05), shadda)

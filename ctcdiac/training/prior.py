@@ -4,6 +4,7 @@ import argparse
 import lzma
 import sys
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from time import monotonic
 
@@ -15,11 +16,9 @@ from ..device import pick_device
 from ..errors import Error, InputError
 from ..manifest import open_manifest
 from ..orthography.conventions import POSSIBLE, UNKNOWN
-from ..prior.network import Network, save_network
+from ..prior.network import Network, load_network, save_network
 from .fragments import Corpus, batches, encode_corpus, join
 from .guards import check_loss
-
-_LEARNING_RATE = 3e-3
 
 
 def train_prior(
@@ -28,19 +27,22 @@ def train_prior(
     output: Path,
     *,
     seconds: float,
+    batch_size: int,
+    learning_rate: float = 3e-3,
+    start: Path | None = None,
     width: int = 512,
-    batch_size: int = 32_000,
 ) -> None:
     """Train for a fixed time, on a GPU if there is one, and write a folder for `load_prior`.
 
     A corpus that is listed several times counts that much more. `dev` sets the temperature.
+    `start` is an earlier run's folder to go on from.
     """
     torch.manual_seed(0)
     device = pick_device()
     on_gpu = device.type == "cuda"
     corpus, possible = join(corpora).to(device), torch.from_numpy(POSSIBLE).to(device)
-    network = Network(width, dropout=0.1).to(device)
-    optimizers, scaler = _optimizers(network), torch.amp.GradScaler(enabled=on_gpu)
+    network = (load_network(start) if start else Network(width)).to(device)
+    optimizers, scaler = _optimizers(network, on_gpu), torch.amp.GradScaler(enabled=on_gpu)
     output.mkdir(parents=True, exist_ok=True)  # a bad path fails now, not after the training
 
     began, progress, step = monotonic(), 0.0, 0
@@ -54,7 +56,7 @@ def train_prior(
             scaler.scale(loss / batch_size).backward()
             for optimizer in optimizers:
                 scaler.unscale_(optimizer)
-                optimizer.param_groups[0]["lr"] = _LEARNING_RATE * min(step / 100, 1) * (1 - progress)
+                optimizer.param_groups[0]["lr"] = learning_rate * min(step / 100, 1) * (1 - progress)
             torch.nn.utils.clip_grad_norm_(network.parameters(), 0.5)
             for optimizer in optimizers:
                 scaler.step(optimizer)
@@ -70,14 +72,14 @@ def train_prior(
         save_network(network, output)
 
 
-def _optimizers(network: Network) -> list[torch.optim.Optimizer]:
+def _optimizers(network: Network, on_gpu: bool) -> list[torch.optim.Optimizer]:
     inner = [*network.letters.parameters(), *network.words.parameters(), *network.readings.parameters()]
     matrices = [parameter for parameter in inner if parameter.ndim == 2]
     others = [parameter for parameter in network.parameters() if all(parameter is not m for m in matrices)]
-    return [
-        torch.optim.Muon(matrices, weight_decay=0.1, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.AdamW(others, weight_decay=0.0, betas=(0.9, 0.98), fused=True),
-    ]
+    adam = partial(torch.optim.AdamW, betas=(0.9, 0.98), fused=True)
+    # Muon learns more from a step, but it multiplies in bfloat16, which is very slow on most CPUs.
+    muon = partial(torch.optim.Muon, adjust_lr_fn="match_rms_adamw")
+    return [(muon if on_gpu else adam)(matrices, weight_decay=0.1), adam(others, weight_decay=0.0)]
 
 
 def _loss(logits: Tensor, possible: Tensor) -> Tensor:
@@ -145,9 +147,16 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("--dev", nargs="*", type=Path, default=[], help="more files to calibrate on")
     parser.add_argument("-o", "--output", type=Path, required=True, help="the folder to write")
     parser.add_argument("--seconds", type=float, required=True, help="how long to train")
+    parser.add_argument(
+        "--batch-size", type=int, default=4000, help="characters a step; on a GPU, 32000 or more"
+    )
+    parser.add_argument(
+        "--learning-rate", type=float, default=3e-3, help="its peak; to adapt a prior, try 2e-4"
+    )
+    parser.add_argument("--start", type=Path, help="a prior's folder to go on from")
     args = parser.parse_args(argv)
-    if not args.seconds > 0:
-        parser.error("--seconds must be above 0")
+    if not (args.seconds > 0 and args.batch_size > 0):
+        parser.error("--seconds and --batch-size must be above 0")
 
     corpora, dev = [], {str(path): _encode_marked(read_lines(path), path) for path in args.dev}
     for text in args.texts:
@@ -157,7 +166,8 @@ def main(argv: Sequence[str] | None = None) -> None:
         corpora += [_encode_marked(lines, path)] * count
         if held:
             dev[f"held out of {path}"] = _encode_marked(held, path)
-    train_prior(corpora, dev, args.output, seconds=args.seconds)
+    options = {name: getattr(args, name) for name in ("seconds", "batch_size", "learning_rate", "start")}
+    train_prior(corpora, dev, args.output, **options)
 
 
 if __name__ == "__main__":
