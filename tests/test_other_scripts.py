@@ -26,7 +26,7 @@ SENTENCES = {
 
 
 def restore(text, said, language, search=viterbi):
-    tokens = ["<pad>", *sorted({*"|á", *ascii_lowercase, *said})]
+    tokens = ["<pad>", *sorted({"|", *ascii_lowercase, *said})]
     path = [column for token in said for column in (tokens.index(token), 0)]
     return search(
         12 * np.eye(len(tokens))[path], build_lattice(text, Vocabulary(tokens), language=language)
@@ -46,7 +46,7 @@ def test_plain_posteriors_restore_a_sentence(language, tokens):
 
 
 def test_decomposed_text_stays_decomposed_and_typed_marks_stay():
-    assert restore("Vie\u0302t da\u0301", "việt|đà", "vi") == normalize("NFD", "Việt đá")
+    assert restore("Vie\u0302t da\u0301 la", "việt|đà|lá", "vi") == normalize("NFD", "Việt đá lá")
 
 
 @pytest.mark.parametrize(
