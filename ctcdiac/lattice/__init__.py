@@ -1,7 +1,7 @@
 """The lattice: every way that a text can be marked, spelled in a model's tokens."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -36,20 +36,30 @@ class Lattice:
     arcs: np.ndarray
     stems: np.ndarray
     has_filler: bool
+    tolerant: bool
     weights: np.ndarray  # [units, readings] with each unit's best at 0; empty without a prior
     weight_offset: float  # what was taken from the weights to put their best at 0
+    is_separated: bool = False
 
     def __repr__(self) -> str:
         return f"<Lattice of {len(self.ids)} units and {len(self.arcs)} arcs>"
 
-    def readings(self, path: np.ndarray) -> np.ndarray:
-        """Each unit's reading along the steps of a path. One that it misses takes the prior's, or stays as typed."""
-        return _readings(path, self.arcs, self.stems, self.ids, self.inventory.kinds, self.weights)
+    def readings(self, steps: np.ndarray) -> np.ndarray:
+        """Each unit's reading along a path. A unit off the path takes the prior's, or stays as typed."""
+        readings = np.empty(len(self.ids), np.int64)
+        _read(steps, self.arcs, self.stems, self.ids, self.inventory.kinds, self.weights, readings)
+        return readings
 
     @property
     def typed(self) -> np.ndarray:
         """Each unit's reading in the input."""
         return self.inventory.kinds["typed"][self.ids]
+
+    def separated(self) -> "Lattice":
+        """The same lattice, with the blanks between equal tokens made explicit."""
+        if self.is_separated:
+            return self
+        return replace(self, arcs=separate_repeats(self.arcs, self.speller.filler), is_separated=True)
 
     def units(self) -> list[Unit]:
         known = list(self.inventory.ids)
@@ -107,8 +117,7 @@ def build_lattice(
     stems = _NO_STEMS
     if speller.trie:
         arcs, stems = merge_pieces(arcs, speller.trie, speller.filler)
-    arcs = separate_repeats(arcs, speller.filler)
-    return Lattice(text, speller, inventory, ids, arcs, stems, has_filler, weights, offset)
+    return Lattice(text, speller, inventory, ids, arcs, stems, has_filler, tolerant, weights, offset)
 
 
 def check_text(text: str) -> str:
@@ -122,7 +131,11 @@ def check_text(text: str) -> str:
 def _weights(
     prior: np.ndarray, ids: np.ndarray, inventory: Inventory, orthography: Orthography
 ) -> tuple[np.ndarray, float]:
-    prior = np.array(prior, "f4", order="C")
+    if isinstance(prior, bool | str):
+        raise InputError(
+            f"prior must be an array or a function, such as ctcdiac.load_prior('ar'), got {prior!r}"
+        )
+    prior = np.asarray(prior, "f4")
     slots = np.flatnonzero(inventory.kinds["is_slot"].take(ids))
     if prior.shape != (len(slots), orthography.width):
         raise InputError(
@@ -157,21 +170,21 @@ def _level(weights: np.ndarray, ids: np.ndarray, form_bounds: np.ndarray) -> flo
 
 
 @kernel
-def _readings(
-    path: np.ndarray,
+def _read(
+    steps: np.ndarray,
     arcs: np.ndarray,
     stems: np.ndarray,
     ids: np.ndarray,
     kinds: np.ndarray,
     weights: np.ndarray,
-) -> np.ndarray:
-    readings = np.empty(len(ids), np.int64)
+    readings: np.ndarray,
+) -> None:
     for unit in range(len(ids)):
         readings[unit] = kinds[ids[unit]].typed
         for reading in range(weights.shape[1]):
             if weights[unit, reading] > weights[unit, readings[unit]]:
                 readings[unit] = reading
-    for step in path:
+    for step in steps:
         arc = arcs[step.arc]
         while True:
             if arc.reading >= 0:
@@ -179,4 +192,3 @@ def _readings(
             if arc.stem < 0:
                 break
             arc = stems[arc.stem]
-    return readings

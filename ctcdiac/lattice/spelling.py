@@ -79,6 +79,9 @@ class Speller:
             {}, np.empty(0, "i4"), np.empty(0, KIND), np.empty(0, ARC), np.empty(0, "u4"), np.zeros(1, "u4")
         )
 
+    def __reduce__(self) -> tuple:
+        return Speller, (self.vocabulary, self.orthography)
+
     def encode(self, text: str, *, complete: bool) -> tuple[np.ndarray, Inventory]:
         """The id of each unit of `text`, and an inventory that holds them all."""
         if not complete:  # bare text, whose characters have all been met, never leaves compiled code

@@ -32,7 +32,7 @@ def viterbi(log_probs: Any, lattice: Lattice, *, frame_duration: float = 0.02) -
     Result(text='بِ', score=-1.20)
     """
     frames = read_frames(log_probs, lattice, frame_duration)
-    steps, _, score = best_path(frames, lattice)
+    lattice, steps, score = best_path(frames, lattice)
     return _result(lattice, steps, lattice.readings(steps), score, frame_duration, len(frames.log_probs))
 
 
@@ -47,7 +47,7 @@ def prefix_search(
         if not isinstance(value, int | np.integer) or not 1 <= value <= MAX_BEAM:
             raise InputError(f"{name} must be a whole number from 1 to {MAX_BEAM:,}, got {value!r}")
     frames = read_frames(log_probs, lattice, frame_duration)
-    steps = good_path(frames, lattice).steps
+    lattice, steps, _ = good_path(frames, lattice)
     arcs, length, blank = lattice.arcs, len(frames.log_probs), lattice.speller.vocabulary.blank
     states, exits, labels = prefix.index_exits(arcs, lattice.stems, lattice.readings(steps[:0]))
     last, links = prefix.search(
@@ -92,7 +92,7 @@ def posterior_decode(
     """
     check_min_confidence(min_confidence)
     frames = read_frames(log_probs, lattice, frame_duration)
-    steps = good_path(frames, lattice).steps
+    lattice, steps, _ = good_path(frames, lattice)
     table, said, score = posteriors(frames, lattice, steps, prune)
     length = len(frames.log_probs)
     if revise:

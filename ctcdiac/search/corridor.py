@@ -21,7 +21,7 @@ class Guide:
         self._anchors = _chain(text, heard, stretch)
 
     def corridor(self, margin: int) -> np.ndarray:
-        """[units + 1, 2]: the earliest and latest time of each unit, `margin` letters to either side of the chain."""
+        """[units + 1, 2]: the earliest and latest time of each unit, `margin` letters of text and as many of speech off the chain."""
         return _corridor(self._letters, self._anchors, self._times, margin)
 
 
@@ -101,25 +101,31 @@ def _keys(letters: np.ndarray, stretch: int) -> np.ndarray:
 @kernel
 def _corridor(letters: np.ndarray, anchors: np.ndarray, times: np.ndarray, margin: int) -> np.ndarray:
     count, end = anchors[-1, 0], times[-1]
-    guide, reach = np.empty(count + 1, np.int64), np.empty(count + 1, np.int64)
-    guide[count], reach[count] = end, margin
+    early, late, reach = (
+        np.empty(count + 1, np.int64),
+        np.empty(count + 1, np.int64),
+        np.empty(count + 1, np.int64),
+    )
+    late[count], reach[count] = end, margin
     left = left_place = 0
     for anchor in range(len(anchors)):
         right, right_place = anchors[anchor, 0], anchors[anchor, 1]
         for letter in range(left, right):
             share = (letter - left) / (right - left)
-            if right_place - left_place > (right - left) // 4:
-                guide[letter] = times[left_place + int(share * (right_place - left_place))]
-            else:  # the model wrote next to nothing here, so spread the letters over the time
+            place = left_place + int(share * (right_place - left_place))
+            early[letter] = times[place - margin] if place > margin else 0
+            late[letter] = times[min(place + margin, len(times) - 1)]
+            if 4 * (right_place - left_place) < right - left:  # the model wrote next to nothing here
                 begin = times[left_place] if left else 0
-                guide[letter] = begin + int(share * (times[right_place] - begin))
+                early[letter] = min(early[letter], begin + int(share * (times[right_place] - begin)))
+                late[letter] = max(late[letter], begin + int(share * (times[right_place] - begin)))
             reach[letter] = margin + min(2 * (letter - left), 2 * (right - letter), _MOST_DOUBT)
         left, left_place = right, right_place
 
     corridor = np.empty((len(letters) + 1, 2), np.int64)
     letter = 0
     for unit in range(len(corridor)):
-        corridor[unit, 0] = guide[letter - reach[letter]] if letter > reach[letter] else 0
-        corridor[unit, 1] = guide[min(letter + reach[letter], count)]
+        corridor[unit, 0] = early[letter - reach[letter]] if letter > reach[letter] else 0
+        corridor[unit, 1] = late[min(letter + reach[letter], count)]
         letter += unit < len(letters) and letters[unit] != 0
     return corridor

@@ -4,15 +4,13 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import types
 from numba.cpython.unsafe.numbers import trailing_zeros
-from numba.extending import intrinsic
 
 from ..errors import InputError
 from ..jit import inline, kernel
 from ..lattice import Lattice
 from ..lattice.graph import FILLER_FRAME_COST
+from .simd import LANES, above, load, splat
 
 MAX_SECONDS = 10 * 3600
 
@@ -32,7 +30,6 @@ _LATEST = np.dtype([("frame", "i8"), ("gain", "f8")])  # a token's last chance, 
 _NORMALIZED, _RAW = -1, -2
 _TOLERANCE = 0.01  # half-precision log-probabilities sum to 1 within this
 BLANK_CAP = 1e5  # keeps sums finite where the blank is impossible
-_LANES = 64
 
 
 class Frames(NamedTuple):
@@ -116,11 +113,11 @@ def _survey(
         row = rows[frame]
         row.waited, row.greedy, row.first_chance = waited, blank, count
         row.blank = floor = best = log_probs[frame, np.uint64(blank)]
-        for base in range(0, width, _LANES):
-            above = _tokens_above(log_probs, frame, base, floor)
-            while above:
-                token = np.uint64(base) + trailing_zeros(above)
-                above &= above - np.uint64(1)
+        for base in range(0, width, 64):
+            bits = _tokens_above(log_probs, frame, base, floor)
+            while bits:
+                token = np.uint64(base) + trailing_zeros(bits)
+                bits &= bits - np.uint64(1)
                 value = log_probs[frame, token]
                 if math.isnan(value) or math.isnan(floor):
                     return frame
@@ -170,25 +167,11 @@ def _sums_to_one(row: np.ndarray) -> bool:
 def _tokens_above(log_probs: np.ndarray, frame: int, base: int, floor: float) -> np.uint64:
     """A bit for each of 64 tokens from `base` that is above `floor`, or NaN."""
     width = log_probs.shape[1]
-    count = min(_LANES, width - base)
-    if frame * width + base + _LANES <= log_probs.size:
-        return _compare(log_probs, frame * width + base, floor) & ~np.uint64(0) >> np.uint64(_LANES - count)
-    above = np.uint64(0)
+    start, count, bits = frame * width + base, min(64, width - base), np.uint64(0)
+    if start + 64 <= log_probs.size:  # reading on into the next frame does no harm
+        for lane in range(0, 64, LANES):
+            bits |= above(load(log_probs, start + lane), splat(floor)) << np.uint64(lane)
+        return bits & ~np.uint64(0) >> np.uint64(64 - count)
     for lane in range(count):
-        above |= np.uint64(not log_probs[frame, base + lane] <= floor) << np.uint64(lane)
-    return above
-
-
-@intrinsic
-def _compare(typing_context: Any, array: Any, start: Any, floor: Any) -> Any:
-    """One vector comparison: rows are too short for the compiler to vectorize a loop over them."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        vector = ir.VectorType(ir.FloatType(), _LANES)
-        data = context.make_array(signature.args[0])(context, builder, args[0]).data
-        values = builder.load(builder.bitcast(builder.gep(data, [args[1]]), vector.as_pointer()), align=4)
-        first = builder.insert_element(vector(None), args[2], ir.IntType(32)(0))
-        floors = builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), _LANES)(None))
-        return builder.bitcast(builder.fcmp_unordered(">", values, floors), ir.IntType(_LANES))
-
-    return types.uint64(array, types.int64, types.float32), emit
+        bits |= np.uint64(not log_probs[frame, base + lane] <= floor) << np.uint64(lane)
+    return bits

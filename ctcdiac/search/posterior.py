@@ -12,6 +12,7 @@ from .frames import Frames
 # The band's margin, in steps of the path (about two a letter). A rival alignment pays for every step that it
 # strays, so it can compete only as far out as the path's own cost over that stretch allows.
 _LEAST_MARGIN, _MARGIN_PER_NAT, _MOST_MARGIN = 4, 0.45, 160
+_MOST_UNITS = 200  # in the whole band: a step can be a subword, or skip a word
 
 
 def posteriors(
@@ -35,12 +36,14 @@ def posteriors(
 @kernel
 def _lay_bands(rows: np.ndarray, arcs: np.ndarray, steps: np.ndarray, bands: np.ndarray) -> None:
     moves, costs = np.empty(len(steps), np.int64), np.empty(len(steps) + 2)  # a filler's loop is no move
+    units = np.empty(len(steps), np.int64)
     count, time, cost, costs[0] = 0, 0, 0.0, 0.0
     for index, step in enumerate(steps):
         for frame in range(time, step.start):
             cost -= rows[frame].blank
         time, cost = np.int64(step.end), cost - step.score - arcs[step.arc].weight
         moves[count], costs[count + 1] = index, cost
+        units[count] = arcs[step.arc].unit
         count += arcs[step.arc].source != arcs[step.arc].target
     for frame in range(time, len(rows)):
         cost -= rows[frame].blank
@@ -52,6 +55,8 @@ def _lay_bands(rows: np.ndarray, arcs: np.ndarray, steps: np.ndarray, bands: np.
         for reach in range(_LEAST_MARGIN, min(_MOST_MARGIN, count + 4), 4):
             ahead = costs[min(here + reach, count + 1)] - costs[max(move - _LEAST_MARGIN, 0)]
             behind = costs[min(here + _LEAST_MARGIN, count + 1)] - costs[max(move - reach, 0)]
+            if units[min(move + reach, count - 1)] - units[max(move - reach, 0)] > _MOST_UNITS:
+                break
             worth = _LEAST_MARGIN + _MARGIN_PER_NAT * max(ahead, behind)
             if worth >= reach:
                 margin = int(min(worth, reach + 4))
