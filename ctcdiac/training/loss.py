@@ -61,7 +61,9 @@ def _clip_loss(log_probs: np.ndarray, lattice: Lattice, gradient: np.ndarray) ->
     if np.isnan(log_probs).any():
         return np.nan
     blank, greedy = lattice.speller.vocabulary.blank, log_probs.argmax(axis=1)
-    sums = forward_backward(with_filler(log_probs, greedy, blank), lattice.arcs, blank, occupancy=True)
+    sums = forward_backward(
+        with_filler(log_probs, greedy, blank), lattice.separated().arcs, blank, occupancy=True
+    )
     if sums.score > -np.inf:
         gradient[: len(greedy)] = -sums.occupancy[:, :-1]
         gradient[np.arange(len(greedy)), greedy] -= sums.occupancy[
