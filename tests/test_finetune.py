@@ -21,6 +21,7 @@ from ctcdiac.orthography.arabic import ARABIC, DAMMA, FATHA, KASRA
 from ctcdiac.training import trainer
 from ctcdiac.training.checkpoint import with_vocabulary
 from ctcdiac.training.finetune import finetune
+from ctcdiac.training.guards import check_not_blank
 from ctcdiac.training.targets import Speller
 
 LETTERS, VOWELS = "بتك", (FATHA, DAMMA, KASRA)
@@ -231,6 +232,12 @@ def test_a_run_that_diverges_or_stays_blank_stops_with_the_reason(tmp_path, rows
     with pytest.raises(TrainingError, match="only blanks"):
         finetune(rows[-8:], tmp_path / "blank", mute, **SETTINGS | {"epochs": 1})
     assert not list(tmp_path.glob("[nb]*/model.safetensors"))
+
+
+def test_a_model_that_writes_only_blanks_and_delimiters_counts_as_blank():
+    check_not_blank([np.eye(4)[[0, 0, 1, 0, 2]]], blank=0)
+    with pytest.raises(TrainingError, match="only blanks"):
+        check_not_blank([np.eye(4)[[0, 0, 1, 0, 1]]], blank=0)
 
 
 def test_nothing_but_its_own_run_is_overwritten(tmp_path, rows, checkpoint, no_blank_guard):

@@ -26,6 +26,7 @@ def test_the_documented_onnx_model_agrees_with_its_source(tmp_path, monkeypatch)
         dynamo=False,
     )
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("ORT_DISABLE_TELEMETRY", "1")
     page = {}
     exec("\n".join(re.findall(r"```python\n(.*?)```", PAGE.read_text("utf-8"), re.DOTALL)), page)
 

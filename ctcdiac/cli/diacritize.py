@@ -4,7 +4,6 @@ import argparse
 import json
 import os
 import sys
-from pathlib import Path
 
 from ..errors import InputError
 from ._options import add_model_options, model_options
@@ -12,10 +11,9 @@ from ._options import add_model_options, model_options
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("audio", help="an audio file")
-    source = parser.add_mutually_exclusive_group(required=True)
-    source.add_argument("text", nargs="?", help="its transcript")
-    source.add_argument(
-        "-f", "--text-file", help="read the transcript from this UTF-8 file; - is standard input"
+    parser.add_argument("text", help="its transcript")
+    parser.add_argument(
+        "-f", "--text-file", action="store_true", help="text names a UTF-8 file; - is standard input"
     )
     parser.add_argument(
         "--json", action="store_true", help="print words and letters with times and confidences"
@@ -24,9 +22,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    text = args.text if args.text_file is None else _read(args.text_file)
-    if args.text_file is None and Path(text).suffix and os.path.isfile(text):
-        raise InputError(f"{text} is a file: to read the transcript from it, pass --text-file {text}")
+    text = _read(args.text) if args.text_file else args.text
+    if not args.text_file and (text.endswith(".txt") or ("." in text and os.path.isfile(text))):
+        raise InputError(f"{text} looks like a file: to read the transcript from it, pass --text-file {text}")
 
     from ..diacritizer import Diacritizer
 

@@ -27,7 +27,8 @@ def check_not_blank(log_probs: Sequence[np.ndarray], blank: int) -> None:
     frames = np.concatenate(log_probs)
     if np.isnan(frames).any():
         raise TrainingError("the model's output is NaN: the run has diverged; lower the learning rate")
-    if np.mean(frames.argmax(axis=1) != blank) < 0.001:
+    written = np.delete(np.bincount(frames.argmax(axis=1), minlength=frames.shape[1]), blank)
+    if written.sum() - written.max() <= 0.001 * len(frames):  # a collapsed model may still write delimiters
         raise TrainingError(
             "the model writes only blanks: train for longer or on more speech, try another learning rate, "
             "and check that the transcripts match the audio"

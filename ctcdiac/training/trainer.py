@@ -12,7 +12,7 @@ from accelerate.utils import broadcast_object_list
 from transformers.trainer_pt_utils import get_length_grouped_indices
 
 from ..acoustic import chunks
-from ..acoustic.huggingface import HuggingFaceModel, count_frames, extract
+from ..acoustic.huggingface import HuggingFaceModel, count_frames, extract, quietly
 from ..lattice import build_lattice
 from ..manifest import Row
 from ..orthography import Orthography
@@ -100,7 +100,8 @@ class CTCTrainer(transformers.Trainer):
         return scores
 
     def save_model(self, output_dir: str | None = None, *args: Any, **options: Any) -> None:
-        super().save_model(output_dir, *args, **options)
+        with quietly():
+            super().save_model(output_dir, *args, **options)
         if self.args.should_save:
             self.acoustic.extractor.save_pretrained(output_dir or self.args.output_dir)
 

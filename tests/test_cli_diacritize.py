@@ -1,0 +1,78 @@
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from ctcdiac.cli import main
+from ctcdiac.cli.demo import CLIP, SPOKEN
+from ctcdiac.orthography.arabic import ARABIC
+
+BARE = ARABIC.strip(SPOKEN)
+
+
+def diacritize(*arguments):
+    return main(["diacritize", *map(str, arguments)])
+
+
+def test_the_demo_restores_what_was_spoken(capsys):
+    assert main(["demo"]) == 0
+    assert f"transcript  {BARE}\nrestored    {SPOKEN}\n" in capsys.readouterr().out
+
+
+def test_plain_and_json(capsys):
+    assert diacritize(CLIP, BARE) == 0
+    assert capsys.readouterr() == (SPOKEN + "\n", "")
+    assert diacritize("--json", CLIP, BARE) == 0
+    result = json.loads(capsys.readouterr().out)
+    assert [word["text"] for word in result["words"]] == result["text"].split() == SPOKEN.split()
+    times = [word[edge] for word in result["words"] for edge in ("start", "end")]
+    assert times == sorted(times)
+    assert 2.5 < times[-1] < 3.6
+
+
+def test_options_may_stand_between_audio_and_text(capsys):
+    assert diacritize(CLIP, "--device", "cpu", BARE) == 0
+    assert capsys.readouterr().out == SPOKEN + "\n"
+
+
+def test_a_text_file_as_windows_saves_it(tmp_path, capsys):
+    (tmp_path / "a.txt").write_bytes((BARE.replace(" ", "\r\n", 1) + "\r\n").encode("utf-8-sig"))
+    assert diacritize(CLIP, "--text-file", tmp_path / "a.txt") == 0
+    assert capsys.readouterr().out == SPOKEN.replace(" ", "\n", 1) + "\n"
+
+
+def test_text_from_standard_input_with_the_hub_switched_off():
+    main(["demo"])  # the first run downloads the encoder
+    command = [sys.executable, "-m", "ctcdiac", "diacritize", CLIP, "-f", "-"]
+    env = os.environ | {"HF_HUB_OFFLINE": "1"}
+    run = subprocess.run(
+        command, input=BARE + "\n", env=env, capture_output=True, encoding="utf-8", check=True
+    )
+    assert (run.stdout, run.stderr) == (SPOKEN + "\n", "")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["missing.wav", BARE], "missing.wav: No such file"),
+        (["cp1256.txt", BARE], "not audio"),
+        ([CLIP, "cp1256.txt"], "pass --text-file cp1256.txt"),
+        ([CLIP, "missing.txt"], "pass --text-file missing.txt"),
+        ([CLIP, "-f", "missing.txt"], "No such file"),
+        ([CLIP, "-f", "cp1256.txt"], "not UTF-8"),
+        ([CLIP, "-f", "utf-16-le.txt"], "not UTF-8"),
+        ([CLIP, " ".join([BARE] * 20)], "frames"),
+        ([CLIP, "zlutoucky", "--language", "cs"], "no built-in model for Czech"),
+        ([CLIP, BARE, "--model", "./missing"], "no such folder"),
+    ],
+)
+def test_bad_input_is_one_line_and_a_failing_status(tmp_path, monkeypatch, capsys, arguments, message):
+    monkeypatch.chdir(tmp_path)
+    for encoding in ("cp1256", "utf-16-le"):
+        (tmp_path / f"{encoding}.txt").write_text(BARE, encoding)
+    assert diacritize(*arguments) == 1
+    out, err = capsys.readouterr()
+    assert (out, err.count("\n")) == ("", 1)
+    assert message in err
