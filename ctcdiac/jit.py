@@ -4,6 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 import numba
+from numba.core import cgutils
+from numba.extending import intrinsic
 
 
 def kernel(function: Callable[..., Any], **options: Any) -> Any:
@@ -25,3 +27,15 @@ def inline(function: Callable[..., Any]) -> Any:
         no_cfunc_wrapper=True,
         _nrt=False,
     )
+
+
+@intrinsic
+def copy_record(typing_context: Any, target: Any, source: Any) -> Any:
+    """`array[i] = record`, as one move: Numba's own assignment can go byte by byte."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        pointers = (builder.bitcast(pointer, cgutils.voidptr_t) for pointer in args)
+        cgutils.raw_memmove(builder, *pointers, cgutils.intp_t(target.size), 1)
+        return context.get_dummy_value()
+
+    return numba.void(target, target), emit
