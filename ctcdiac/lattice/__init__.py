@@ -1,7 +1,7 @@
 """The lattice: every way that a text can be marked, spelled in a model's tokens."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,8 +25,7 @@ _NO_STEMS = np.empty(0, ARC)
 _NO_WEIGHTS = np.empty((0, 0), "f4")
 
 
-@dataclass(slots=True, eq=False, repr=False)
-class Lattice:
+class Lattice(NamedTuple):
     """What `build_lattice` returns and every search takes. It can be searched any number of times."""
 
     text: str
@@ -59,7 +58,7 @@ class Lattice:
         """The same lattice, with the blanks between equal tokens made explicit."""
         if self.is_separated:
             return self
-        return replace(self, arcs=separate_repeats(self.arcs, self.speller.filler), is_separated=True)
+        return self._replace(arcs=separate_repeats(self.arcs, self.speller.filler), is_separated=True)
 
     def units(self) -> list[Unit]:
         known = list(self.inventory.ids)

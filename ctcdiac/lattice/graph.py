@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..jit import inline, kernel
+from ..jit import copy_record, inline, kernel
 from .arcs import ARC, BETWEEN, EMPTY, SKIP
 from .spelling import SPACE, SPELLED, SPOKEN
 
@@ -70,7 +70,7 @@ def join(
         gap |= kind.sound
         letters += kind.sound == SPELLED
         for index in range(kind.first_arc, kind.end_arc):
-            arcs[count] = unit_arcs[index]
+            copy_record(arcs[count], unit_arcs[index])
             arc = arcs[count]
             arc.source += state
             arc.target += state

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..jit import kernel
+from ..jit import copy_record, kernel
 from .arcs import ARC, EMPTY
 
 
@@ -55,7 +55,7 @@ def _merge(
         if not is_symbol:
             if arc_count == len(arcs):
                 return -1, -1
-            arcs[arc_count] = letter
+            copy_record(arcs[arc_count], letter)
             arc_count += 1
         if is_symbol or letter.reading >= 0:  # "no mark" may lie inside a piece
             first = first_stem[letter.source]
@@ -68,7 +68,7 @@ def _merge(
                 endings = bounds[node + 1] - bounds[node] if is_symbol else 0
                 if stem_count == len(stems) or arc_count + endings > len(arcs):
                     return -1, -1
-                stems[stem_count] = letter
+                copy_record(stems[stem_count], letter)
                 nodes[stem_count] = node
                 longer = stems[stem_count]
                 stem_count += 1
@@ -78,7 +78,7 @@ def _merge(
                     longer.stem = stem
                     longer.optional = False
                 for ending in range(endings):
-                    arcs[arc_count] = longer
+                    copy_record(arcs[arc_count], longer)
                     arcs[arc_count].token = columns[bounds[node] + ending]
                     arc_count += 1
         first_stem[letter.target + 1] = stem_count

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..jit import inline, kernel
+from ..jit import copy_record, inline, kernel
 from .arcs import ARC, EMPTY, SKIP
 
 _COPY = np.dtype([("next_token", "u4"), ("sibling", "i4"), ("number", "u4")])
@@ -67,7 +67,7 @@ def _copy_states(
             if first < 0:
                 return -1
             for index in range(end - begin):
-                out[first + index] = arcs[begin + index]
+                copy_record(out[first + index], arcs[begin + index])
                 arc = out[first + index]
                 arc.target = numbered
                 arc.gap = arc.token == next_token and arc.token != EMPTY

@@ -53,17 +53,8 @@ def prefix_search(
     last, links = prefix.search(
         frames.log_probs, blank, arcs, states, exits, labels, steps, int(max(beam, nbest))
     )
-
-    texts: dict[int, tuple[float, int]] = {}
-    for score, text, link in sorted(last[["total", "text", "link"]].tolist(), reverse=True):
-        if score > -np.inf:
-            texts[text] = (
-                (float(np.logaddexp(texts[text][0], score)), texts[text][1])
-                if text in texts
-                else (score, link)
-            )
     results = []
-    for score, link in sorted(texts.values(), reverse=True)[:nbest]:
+    for score, link in zip(last["total"][:nbest].tolist(), last["link"].tolist(), strict=False):
         steps = prefix.follow(links, link, arcs, states, length)
         results.append(_result(lattice, steps, lattice.readings(steps), score, frame_duration, length))
     return results

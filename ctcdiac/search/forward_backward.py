@@ -6,6 +6,7 @@ compiles each case by itself, when it is first needed.
 """
 
 import math
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -35,8 +36,6 @@ def forward_backward(
 ) -> Sums:
     """Sum over the paths through `arcs`: exactly, or within `bands` [T + 1]."""
     frames, states = len(log_probs), int(arcs[-1]["target"]) + 1
-    # Single precision takes exponentials several times faster, and will do for a pruned sum if none underflows.
-    precision = "f4" if bands is not None and not ((log_probs < -80) & (log_probs > -np.inf)).any() else "f8"
     negligible = 0.0 if bands is None else _NEGLIGIBLE
     if bands is None:
         bands = np.zeros(frames + 1, BAND)
@@ -45,9 +44,9 @@ def forward_backward(
     ready = np.empty((bands[-1]["offset"] + states, 2))
     emitted = np.empty((frames + 1, len(arcs))) if occupancy else None
     for log in (None, True):
-        convert = np.positive if log else np.exp
-        tokens = convert(log_probs, dtype=precision).astype("f8", copy=False)
-        shared = tokens, blank, arcs, first_arcs, convert(arcs["weight"], dtype="f8"), bands, ready, emitted
+        weights = arcs["weight"].astype("f8")
+        tokens = log_probs.astype("f8") if log else _probabilities(log_probs, exact=not negligible)
+        shared = tokens, blank, arcs, first_arcs, weights if log else np.exp(weights), bands, ready, emitted
         scales, flows = np.empty(frames + 2), np.zeros(len(arcs))
         shares = np.zeros(log_probs.shape) if occupancy else None
         score = _forward(*shared, scales, log)
@@ -56,6 +55,14 @@ def forward_backward(
     if shares is not None:
         shares[:, blank] = 1 - shares.sum(axis=1)
     return Sums(score, flows, shares)
+
+
+def _probabilities(log_probs: np.ndarray, exact: bool) -> np.ndarray:
+    if not exact:  # single precision takes exponentials several times faster
+        with suppress(FloatingPointError), np.errstate(under="raise"):
+            return np.exp(log_probs).astype("f8")
+    with np.errstate(under="ignore"):
+        return np.exp(log_probs, dtype="f8")
 
 
 @kernel

@@ -72,11 +72,18 @@ def read_frames(log_probs: Any, lattice: Lattice, frame_duration: float) -> Fram
     return Frames(log_probs, rows, chances)
 
 
+@kernel
 def with_filler(log_probs: np.ndarray, greedy: np.ndarray, blank: int) -> np.ndarray:
     """Add the filler's column: it matches whatever is being said, at a cost."""
-    speech = log_probs[np.arange(len(greedy)), greedy] - FILLER_FRAME_COST
-    speech[greedy == blank] = -np.inf
-    return np.concatenate([log_probs, speech[:, None]], axis=1)
+    frames, width = log_probs.shape
+    wider = np.empty((frames, width + 1), log_probs.dtype)
+    for frame in range(frames):
+        for token in range(width):
+            wider[frame, token] = log_probs[frame, token]
+        wider[frame, width] = (
+            -np.inf if greedy[frame] == blank else log_probs[frame, greedy[frame]] - FILLER_FRAME_COST
+        )
+    return wider
 
 
 def _as_matrix(log_probs: Any, width: int) -> np.ndarray:

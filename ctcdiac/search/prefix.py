@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from ..jit import inline, kernel
+from ..jit import copy_record, inline, kernel
 from ..lattice.arcs import EMPTY
 from .sweep import STEP
 
@@ -36,6 +36,7 @@ _STATE = np.dtype(
 )
 _EXIT = np.dtype([("label", "i8"), ("weight", "f4"), ("token", "u4"), ("target", "u4"), ("arc", "u4")])
 _PENDING = np.dtype([("weight", "f8"), ("text", "i8"), ("state", "i8")])
+_LAST_STAMP = 1 << 62
 _MIX = 0x5851F42D4C957F2D
 
 
@@ -90,7 +91,7 @@ def search(
     path: np.ndarray,
     beam: int,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The last frame's hypotheses, finished, and the links that `follow` reads their steps from."""
+    """A finished hypothesis for each text, best first, and the links that `follow` reads their steps from."""
     room = 4 * beam + 64
     buckets = 256
     while buckets < 2 * room:
@@ -104,7 +105,18 @@ def search(
         one.total = (one.blank if one.arc >= 0 and arcs[one.arc].gap else one.total) + state.finish
         if state.settles >= 0:
             one.text += labels[state.settles]
-    return last, links
+        one.arc = 0
+    size = 0
+    for index in range(_select(beams[len(log_probs) % 2], count, count, -1, 0)):
+        at = _find(table, _LAST_STAMP, last, 0, last[index].text, size)
+        if at < size:
+            last[at].total = _plus(last[at].total, last[index].total)
+        elif last[index].total > -np.inf:
+            copy_record(last[size], last[index])
+            size += 1
+        else:
+            break
+    return last[: _select(beams[len(log_probs) % 2], size, size, -1, 0)], links
 
 
 @kernel
@@ -174,7 +186,7 @@ def _advance(
         for index in range(count):
             one = old[index]
             if states[one.state].needs <= left:
-                new[size] = one
+                copy_record(new[size], one)
                 same = new[size]
                 same.blank, same.entered = one.total + row[blank], False
                 same.token = one.token + row[arcs[one.arc].token] if one.arc >= 0 else -np.inf
@@ -209,7 +221,7 @@ def _advance(
                     gain = weight + way.weight + row[way.token]
                     if not gain > floor or states[way.target].needs > left:
                         continue
-                    if size == len(new):
+                    if size == len(new) - 1:
                         size, indexed = _select(new, size, beam, guide_arc, guide_text), False
                         threshold = new[beam - 1].total
                     if not indexed:
@@ -264,36 +276,25 @@ def _find(table: np.ndarray, stamp: int, hypotheses: np.ndarray, arc: int, text:
 
 @inline
 def _select(hypotheses: np.ndarray, size: int, beam: int, guide_arc: int, guide_text: int) -> int:
-    """Sort in place (Shell's method), and keep the best `beam`, with the guide after them if it is not there."""
+    """Sort in place (Shell's method, with the last place spare), and keep the best `beam`, with the guide after them if it is not there."""
     stride = 1
-    while stride < size // 9:
+    while stride < size // 27:
         stride = 3 * stride + 1
     while stride:
         for index in range(stride, size):
-            at = index
-            while at >= stride and hypotheses[at].total > hypotheses[at - stride].total:
-                _swap(hypotheses[at], hypotheses[at - stride])
-                at -= stride
+            total, at = hypotheses[index].total, index
+            if total > hypotheses[np.uint64(at - stride)].total:
+                copy_record(hypotheses[-1], hypotheses[index])
+                while at >= stride and total > hypotheses[np.uint64(at - stride)].total:
+                    copy_record(hypotheses[np.uint64(at)], hypotheses[np.uint64(at - stride)])
+                    at -= stride
+                copy_record(hypotheses[np.uint64(at)], hypotheses[-1])
         stride //= 3
     for index in range(beam, size):
         if hypotheses[index].arc == guide_arc and hypotheses[index].text == guide_text:
-            hypotheses[beam] = hypotheses[index]
+            copy_record(hypotheses[beam], hypotheses[index])
             return beam + 1
     return min(size, beam)
-
-
-@inline
-def _swap(a: np.record, b: np.record) -> None:
-    a.total, a.blank, a.token, b.total, b.blank, b.token = (
-        b.total,
-        b.blank,
-        b.token,
-        a.total,
-        a.blank,
-        a.token,
-    )
-    a.text, a.arc, a.state, b.text, b.arc, b.state = b.text, b.arc, b.state, a.text, a.arc, a.state
-    a.link, a.entered, b.link, b.entered = b.link, b.entered, a.link, a.entered
 
 
 @inline
