@@ -4,10 +4,18 @@ import argparse
 import json
 import time
 from pathlib import Path
+from statistics import fmean
 
-from ctcdiac.complexity import logographicity
+from ctcdiac.complexity import WordAttention, logographicity
+from ctcdiac.complexity.attention import CLOSE, OPEN
 
 from .synthetic_speech import read_sentences
+
+
+def on_neighbours(word: WordAttention) -> float:
+    """The share of attention that is neither on the word nor on the two tags around it."""
+    inside = word.attention[:, word.source.index(OPEN) : word.source.index(CLOSE) + 1]
+    return float(1 - inside.sum() / word.attention.sum())
 
 
 def main() -> None:
@@ -24,6 +32,7 @@ def main() -> None:
             "s_token": result.s_token(),
             "floor": result.floor,
             "every_row": result.s_token(every_row=True),
+            "neighbours": fmean(map(on_neighbours, result.words)),
             "accuracy": result.accuracy,
             "cpu_seconds": time.process_time() - started,
         }

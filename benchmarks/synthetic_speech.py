@@ -25,13 +25,17 @@ def read_sentences(path: Path) -> list[str]:
 def record(
     sentences: Iterator[str], language: str, voices: Sequence[str], seconds: float, manifest: Path
 ) -> None:
-    rng, total = random.Random(0), 0.0
+    rng, total, crashes = random.Random(0), 0.0, 0
     with manifest.open("x", encoding="utf-8") as file:
         for number, text in enumerate(sentences):
             audio = manifest.with_name(f"{manifest.stem}-{number}.wav")
             voice = ["-v", f"{language}+{rng.choice(voices)}"]
             manner = ["-s", str(rng.randint(140, 200)), "-p", str(rng.randint(30, 70))]
-            subprocess.run(["espeak-ng", *voice, *manner, "-w", audio], input=text.encode(), check=True)
+            espeak = subprocess.run(["espeak-ng", *voice, *manner, "-w", audio], input=text.encode())
+            if espeak.returncode < 0:  # it crashes on a few sentences
+                crashes += 1
+                continue
+            espeak.check_returncode()
             with wave.open(str(audio)) as clip:
                 duration = clip.getnframes() / clip.getframerate()
             row = {"audio_filepath": audio.name, "text": text, "duration": duration}
@@ -39,7 +43,7 @@ def record(
             total += duration
             if total >= seconds:
                 break
-    print(f"{manifest}: {total:.0f} s")
+    print(f"{manifest}: {total:.0f} s, without {crashes} sentences that espeak-ng crashed on")
 
 
 def main() -> None:
