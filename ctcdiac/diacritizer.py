@@ -2,7 +2,7 @@
 
 import math
 import os
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from .errors import AlignmentError, InputError
 from .lattice import Lattice, Prior, build_lattice, check_text
 from .orthography import Orthography, get_orthography
 from .orthography.arabic import ARABIC
+from .pauses import Pauses
 from .result import Result
 from .search import check_min_confidence, posterior_decode
 from .search.best_path import check_fit
@@ -79,15 +80,18 @@ class Diacritizer:
 
     def decode(self, log_probs: np.ndarray, text: str) -> Result:
         """Mark `text`, given the acoustic model's output."""
+        build = partial(build_lattice, text, self.model.vocabulary, language=self.orthography, tolerant=True)
         weights = None if self.prior is None else self.prior_weight * np.asarray(self.prior(check_text(text)))
-        lattice = build_lattice(
-            text, self.model.vocabulary, language=self.orthography, prior=weights, tolerant=True
-        )
+        lattice, revise = build(prior=weights), None
+        if weights is not None and self.orthography is ARABIC:
+            pauses = Pauses(text, weights, self.pausal)
+            lattice, revise = build(prior=pauses.weights), pauses.revise
         result = posterior_decode(
             ACOUSTIC_SCALE * log_probs,
             lattice,
             frame_duration=self.model.frame_duration,
             min_confidence=self.min_confidence,
+            revise=revise,
         )
         _check_heard(result, lattice, log_probs)
         return result

@@ -26,8 +26,8 @@ class Shape:
     encoder: str = "openai/whisper-base"
     revision: str = "e37978b90ca9030d5170a5c07aadb050351a65bb"
     layers: int = 6
-    tap: int = 4  # the head reads this layer and the last
-    pooled: bool = False  # the layers above the tap run at half the frame rate
+    tap: int = 2  # the head reads this layer and the last
+    pooled: bool = True  # the layers above the tap run at half the frame rate
     rank: int = 96
     width: int = 256
     blocks: int = 3

@@ -30,7 +30,7 @@ def _reverberate(samples: Tensor) -> Tensor:
     seconds = torch.arange(ECHO, device=samples.device) / RATE
     tail = torch.randn(len(samples), ECHO, device=samples.device)
     tail *= (-6.9 * seconds / _uniform(samples, 0.1, 0.9)).exp() * (seconds > _uniform(samples, 0.001, 0.02))
-    room = F.normalize(tail) * 10 ** (_uniform(samples, -16, 3) / 20) * _chance(samples, 0.3)
+    room = F.normalize(tail) * _power(_uniform(samples, -16, 3)).sqrt() * _chance(samples, 0.3)
     size = 1 << (samples.shape[1] + ECHO).bit_length()
     echo = torch.fft.irfft(torch.fft.rfft(samples, size) * torch.fft.rfft(room, size))
     return samples + echo[:, : samples.shape[1]]
@@ -67,7 +67,7 @@ def _add_noise(power: Tensor) -> Tensor:
     babble = sum(others.roll((shift, 37 * shift), (0, 1)) for shift in range(1, 5))
     noise = torch.where(_chance(power, 0.25), babble, colour * swell)
     decibels = torch.where(_chance(power, 0.55), _uniform(power, 5, 28), _uniform(power, 28, 80))
-    noise *= loudness / (noise.mean((1, 2), keepdim=True) + 1e-12) * 10 ** (-decibels / 10)
+    noise *= loudness / (noise.mean((1, 2), keepdim=True) + 1e-12) * _power(-decibels)
     real, imaginary = torch.randn(2, *power.shape, device=power.device) * (noise / 2).sqrt()
     return (power.sqrt() + real).square() + imaginary.square()
 
@@ -78,11 +78,11 @@ def _transmit(power: Tensor) -> Tensor:
     colour = _smooth(power, 8, BINS)[:, None] + _uniform(power, -1, 1) * (hertz / 1000 + 0.1).log()
     telephone = _chance(power, 0.18)
     top = torch.where(telephone, _uniform(power, 3200, 4000), _uniform(power, 4000, 20000))
-    bottom = _uniform(power, 0, 1) ** torch.where(telephone, 0.5, 6) * 400
+    bottom = 400 * torch.where(telephone, _uniform(power, 0.3, 1), _uniform(power, 0, 1) ** 6)
     band = ((top - hertz) / _uniform(power, 8, 80)).sigmoid() * ((hertz - bottom) / 25).sigmoid()
     power = power * (colour * _uniform(power, 0, 1.3)).exp() * band
     floor = power.mean(2, keepdim=True) + power.mean((1, 2), keepdim=True) * _uniform(power, 0, 1) ** 4
-    holes = (power < floor * 10 ** _uniform(power, -5, -2.5)) & _chance(power, 0.15)
+    holes = (power < floor * _power(_uniform(power, -50, -25))) & _chance(power, 0.15)
     return torch.where(holes, power * 0.01, power)
 
 
@@ -95,6 +95,10 @@ def _mask(features: Tensor) -> Tensor:
     for _ in range(2):
         hidden = hidden | ((mels - _uniform(features, 0, MELS)).abs() < _uniform(features, -2, 7))
     return torch.where(hidden, features.mean((1, 2), keepdim=True), features)
+
+
+def _power(decibels: Tensor) -> Tensor:
+    return (decibels * math.log(10) / 10).exp()
 
 
 def _uniform(batch: Tensor, low: float, high: float) -> Tensor:

@@ -22,7 +22,10 @@ from ..vocabulary import Vocabulary
 from .targets import Speller, encode
 
 WILDCARD = -1  # a target that any marks, or none, satisfy
-UNMARKED_PAUSE = -4.0  # the log-probability of a pausal ending where no punctuation foretells one
+# Log-probabilities of what a transcript does not lead one to expect.
+UNMARKED_PAUSE = -4.0  # a pausal ending before no punctuation
+TYPO = -8.0
+LONG_VOWEL = -1.0  # where the spelling rules cannot tell it from a consonant
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +89,7 @@ class Labeller:
         return replace(clip, words=[target for target in targets if target], cuts=cuts), misfit
 
     def weights(self, text: str, complete: bool) -> np.ndarray:
-        """For each slot, 0 for the readings that may well have been said, and -inf for impossible ones."""
+        """For each slot, 0 for the readings that may well have been said, and less for the others."""
         if self.orthography is ARABIC:
             return _arabic_weights(text)
         slots = self.orthography.slots(text)
@@ -97,9 +100,14 @@ class Labeller:
 
 
 def _arabic_weights(text: str) -> np.ndarray:
-    weights = np.where(conventions.POSSIBLE[conventions.label(text)], 0, -np.inf).astype(np.float32)
+    labels = conventions.label(text)
+    weights = np.where(conventions.POSSIBLE[labels], 0, TYPO).astype(np.float32)
+    weights[labels == 0, 1:] = -np.inf
+    weights[labels != 0, 0] = -np.inf
+    weak = np.array([unit.letter in "اوىي" for unit in ARABIC.slots(text)], bool)
+    weights[weak & (labels == conventions.UNKNOWN), 0] = LONG_VOWEL
     words = text.split()
-    for word, slot, pausal in endings(text):
+    for word, slot, pausal, _ in endings(text):
         mid_phrase = word + 1 < len(words) and (ARABIC.strip(words[word])[-1] + words[word + 1][0]).isalpha()
         np.maximum.at(weights[slot], pausal, weights[slot] + UNMARKED_PAUSE * mid_phrase)
     return weights

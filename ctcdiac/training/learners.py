@@ -3,10 +3,11 @@
 import random
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional as F
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.utils.rnn import pad_sequence
@@ -19,7 +20,7 @@ from . import splicing
 from .augment import augmented_features
 from .labels import WILDCARD, Clip
 
-ADAPTER_RATE = 0.3  # the encoder's learning rate, as a share of the head's
+ADAPTER_RATE = 0.1  # the encoder's learning rate, as a share of the head's
 CONSISTENCY = 0.2  # how much two views of one utterance must agree (Yao et al., CR-CTC, 2024)
 # Not cuDNN's, which compiles for each new shape.
 ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
@@ -97,6 +98,8 @@ class FullLearner:
 
     def __init__(self, network: Network, criterion: Criterion, synthetic: Sequence[Clip]) -> None:
         self.network, self.criterion, self.synthetic = network, criterion, synthetic
+        self._passes: dict[int, Callable[..., Tensor]] = {}
+        self._pool = torch.cuda.graph_pool_handle() if network.encoder.positions.is_cuda else None
 
     def parameter_groups(self, rate: float) -> list[dict]:
         return [
@@ -108,21 +111,46 @@ class FullLearner:
         return list(clips)
 
     def log_probs(self, clips: Sequence[Clip]) -> list[np.ndarray]:
-        outputs = _run([clip.audio for clip in clips], lambda batch: self._forward(features(batch)).cpu())
+        outputs = _run([clip.audio for clip in clips], lambda x: _log_probs(self.network, features(x)).cpu())
         return [output.numpy() for output in outputs]
 
     def losses(self, clips: Sequence[Clip], seconds: float, rng: random.Random) -> Iterator[Tensor]:
-        views = 2 if clips[0].cuts else 1  # a model that has not learnt to align would agree on blanks
-        for batch in splicing.batches(clips, self.synthetic, seconds / views, rng):
-            log_probs = self._forward(augmented_features(batch.samples, batch.lengths, batch.frames, views))
+        weight = CONSISTENCY if clips[0].cuts else 0  # before it can align, a model would agree on blanks
+        for batch in splicing.batches(clips, self.synthetic, seconds / 2, rng):
+            log_probs = self._pass(batch)(batch.samples, batch.lengths)
             other = log_probs.detach().roll(len(batch.words), 0)
             disagreement = F.kl_div(log_probs, other, reduction="none", log_target=True).sum(-1).mean()
             frames = [log_probs.shape[1]] * len(log_probs)
-            yield self.criterion(log_probs, frames, batch.words * views) + CONSISTENCY * disagreement
+            yield self.criterion(log_probs, frames, batch.words * 2) + weight * disagreement
 
-    def _forward(self, features: Tensor) -> Tensor:
-        with torch.autocast("cuda", torch.bfloat16, enabled=features.is_cuda), sdpa_kernel(ATTENTION):
-            return self.network(features).float().log_softmax(-1)
+    def _pass(self, batch: splicing.Batch) -> Callable[..., Tensor]:
+        """On a GPU each shape is recorded as a graph: its kernels take longer to launch than to run."""
+        if batch.frames not in self._passes:
+            module: Any = _TwoViews(self.network, batch.frames)
+            if self._pool:
+                inputs = (batch.samples, batch.lengths)
+                module = torch.cuda.make_graphed_callables(
+                    module, inputs, num_warmup_iters=1, pool=self._pool
+                )
+            self._passes[batch.frames] = module
+        return self._passes[batch.frames]
+
+
+class _TwoViews(nn.Module):
+    def __init__(self, network: Network, frames: int) -> None:
+        super().__init__()
+        self.network, self.frames = network, frames
+
+    def forward(self, samples: Tensor, lengths: Tensor) -> Tensor:
+        return _log_probs(self.network, augmented_features(samples, lengths, self.frames, views=2))
+
+
+def _log_probs(network: Network, features: Tensor) -> Tensor:
+    with (
+        torch.autocast("cuda", torch.bfloat16, features.is_cuda, cache_enabled=False),
+        sdpa_kernel(ATTENTION),
+    ):
+        return network(features).float().log_softmax(-1)
 
 
 @torch.no_grad()

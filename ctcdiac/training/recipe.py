@@ -37,8 +37,9 @@ from .targets import BLANK, DELIMITER, Speller, encode, frames_needed, fully_mar
 log = logging.getLogger("ctcdiac")
 
 LONGEST = 30  # seconds: Whisper's limit
-FIRST_EPOCHS = 12  # at most, with wildcards, before the model labels the clips
+FIRST_EPOCHS = 40  # at most, with wildcards, before the model labels the clips
 REPORTS = 10  # in a run; each saves the model
+FROZEN = Shape(tap=4, pooled=False, rank=0)  # the encoder as Whisper was trained
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,6 @@ class Settings:
         batch_seconds: The speech in one step.
         tune_encoder: Train the encoder's adapters too, on spliced and augmented speech. It wants a GPU.
         synthetic: With `tune_encoder` and Arabic, how many phrases of espeak-ng speech to add.
-        shape: The network, when it is trained from scratch.
     """
 
     epochs: float = 10
@@ -59,7 +59,6 @@ class Settings:
     tune_encoder: bool = False
     synthetic: int = 0
     seed: int = 0
-    shape: Shape = field(default_factory=Shape)
 
     def __post_init__(self) -> None:
         for name in ("epochs", "batch_seconds", "learning_rate"):
@@ -116,8 +115,8 @@ def train(
 
     dev_dropped: Counter[str] = Counter()
     clips, held_out = (
-        _read(rows, orthography, place, report.dropped),
-        _read(dev, orthography, place, dev_dropped),
+        read_clips(rows, orthography, place, report.dropped),
+        read_clips(dev, orthography, place, dev_dropped),
     )
     summarize(len(clips), report.dropped)
     if dev:
@@ -125,7 +124,7 @@ def train(
     texts = [clip.text for clip in clips]
     if start is None:
         vocabulary = _vocabulary(texts, spell) if spell else Speller(orthography).vocabulary(texts)
-        shape = settings.shape if settings.tune_encoder else replace(settings.shape, rank=0)
+        shape = Shape() if settings.tune_encoder else FROZEN
         network = Network(shape, len(vocabulary))
     else:
         network, vocabulary = read_folder(start)
@@ -174,9 +173,10 @@ def train(
     return report
 
 
-def _read(
+def read_clips(
     rows: Iterable[Row], orthography: Orthography, device: torch.device, dropped: Counter[str]
 ) -> list[Clip]:
+    """The rows that can be read, with their samples on `device` and no targets yet."""
     clips = []
     for row, samples in readable(rows, RATE, dropped):
         if len(samples) > LONGEST * RATE:
@@ -237,7 +237,7 @@ def _relabelled(
 ) -> list[Clip]:
     """The clips as the model hears them, without those that fit their text far worse than most."""
     heard = [labeller.heard(clip, frames) for clip, frames in zip(clips, log_probs, strict=True)]
-    limit = 0.5 + 3 * statistics.median(misfit for _, misfit in heard)
+    limit = 1 + 4 * statistics.median(misfit for _, misfit in heard)
     dropped.update("text is not what was said" for _, misfit in heard if misfit > limit)
     return [clip for clip, misfit in heard if misfit <= limit]
 

@@ -18,7 +18,7 @@ LENGTHS = [8 * round(12.5 * 1.25**step) for step in range(16)]
 TEMPOS = (0.88, 1.3)  # most of the training speech is slower than talk
 ROOM = 1.6  # samples set aside for an utterance, in multiples of its stretched length
 LONGEST = 22 * RATE
-SYNTHETIC = 0.25  # of the pieces
+SYNTHETIC = 0.2  # of the pieces
 
 
 class Batch(NamedTuple):

@@ -79,6 +79,6 @@ def _revowel(word: str, rate: float, rng: random.Random) -> str:
 
 def _pause(word: str) -> str:
     readings = [unit.reading for unit in ARABIC.slots(word)]
-    for _, slot, pausal in endings(word):
+    for _, slot, pausal, _ in endings(word):
         readings[slot] = pausal[readings[slot]]
     return "".join(letter + CLASSES[i] for letter, i in zip(ARABIC.strip(word), readings, strict=True))

@@ -1,0 +1,78 @@
+"""File in to text out, beside the bare forward pass of the paper's encoder, XLSR-53 large.
+
+    python -m benchmarks.end_to_end MANIFEST [--threads 1] [--device cpu]
+
+XLSR has random weights, which take the same time, and is handed decoded samples. The two take turns.
+"""
+
+import argparse
+import resource
+import time
+
+import torch
+
+from ctcdiac import Diacritizer
+from ctcdiac.audio import load_audio
+from ctcdiac.manifest import read_manifest
+
+from .speech import row
+
+RATE = 16_000
+
+
+def xlsr(device):
+    from transformers import Wav2Vec2Config, Wav2Vec2ForCTC
+
+    config = Wav2Vec2Config(
+        vocab_size=51,
+        hidden_size=1024,
+        num_hidden_layers=24,
+        num_attention_heads=16,
+        intermediate_size=4096,
+        conv_bias=True,
+        feat_extract_norm="layer",
+        do_stable_layer_norm=True,
+    )
+    with torch.device(device):
+        model = Wav2Vec2ForCTC(config).eval()
+    return torch.inference_mode()(lambda samples: model(torch.tensor(samples)[None].to(device)).logits.cpu())
+
+
+def seconds(function, *arguments):
+    start = time.perf_counter()
+    function(*arguments)
+    return time.perf_counter() - start
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("manifest")
+    parser.add_argument("--clips", type=int, default=20, help="how many, spread evenly over the manifest")
+    parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--device", default="cpu")
+    args = parser.parse_args()
+    torch.set_num_threads(args.threads)
+    rows = list(read_manifest(args.manifest))
+    rows = rows[:: max(1, len(rows) // args.clips)]
+
+    diacritizer = Diacritizer(device=args.device)
+    jobs = [(clip.audio, diacritizer.orthography.strip(clip.text)) for clip in rows]
+    for job in jobs:
+        diacritizer(*job)
+    memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    forward, samples = xlsr(args.device), [load_audio(clip.audio, RATE) for clip in rows]
+    for clip in samples if args.device != "cpu" else samples[:1]:  # a GPU plans for each new length
+        forward(clip)
+    times = [
+        (seconds(diacritizer, *job), seconds(forward, clip)) for job, clip in zip(jobs, samples, strict=True)
+    ]
+    ours, theirs = map(sum, zip(*times, strict=True))
+    audio = sum(map(len, samples)) / RATE
+
+    print(f"{len(rows)} clips, {audio:.0f} s, on {args.device} with {args.threads} thread(s)\n")
+    row("ctcdiac, x real time", "XLSR-53, x real time", "Speed-up", "ctcdiac's peak memory", header=True)
+    row(f"{audio / ours:.1f}", f"{audio / theirs:.2f}", f"{theirs / ours:.1f}x", f"{memory:.2f} GB")
+
+
+if __name__ == "__main__":
+    main()
