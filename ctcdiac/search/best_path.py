@@ -17,7 +17,7 @@ from .sweep import STEP, sweep
 EXACT_FRAMES = 9000  # a proof takes time and memory that grow faster than the recording
 
 _GUESS_FRAMES, _GUESSED_REGRET = 500, 50.0  # most clips fit their text this well
-_NARROW, _FAIR, _WIDE = 1, 5, 12  # margins of the corridor
+_NARROW, _FAIR, _WIDE = 1, 2, 3  # margins of the corridor
 _UNLIKELY = -1.0  # a good path takes a mark with less weight than this only where it beats the blank
 _MOST_CELLS = 1 << 28  # 2 GB of profiles
 _ANYWHERE = np.empty((0, 2), np.int64)

@@ -7,7 +7,8 @@ from ..lattice import Lattice
 from .frames import Frames
 
 _MOST_MATCHES = 64  # a stretch that was heard more often than this says little about where we are
-_MOST_DOUBT = 64  # letters of extra margin, far from any anchor
+_MOST_DOUBT = 40  # letters of a mismatch that widen the corridor
+_FADING = 0.5  # how much of that widening is lost with each letter of distance
 
 
 class Guide:
@@ -21,7 +22,10 @@ class Guide:
         self._anchors = _chain(text, heard, stretch)
 
     def corridor(self, margin: int) -> np.ndarray:
-        """[units + 1, 2]: the earliest and latest time of each unit, `margin` letters of text and as many of speech off the chain."""
+        """[units + 1, 2]: each unit's earliest and latest time.
+
+        It may be `margin` letters of text and as many of speech off the chain, and more near a mismatch.
+        """
         return _corridor(self._letters, self._anchors, self._times, margin)
 
 
@@ -100,32 +104,36 @@ def _keys(letters: np.ndarray, stretch: int) -> np.ndarray:
 
 @kernel
 def _corridor(letters: np.ndarray, anchors: np.ndarray, times: np.ndarray, margin: int) -> np.ndarray:
-    count, end = anchors[-1, 0], times[-1]
-    early, late, reach = (
-        np.empty(count + 1, np.int64),
-        np.empty(count + 1, np.int64),
-        np.empty(count + 1, np.int64),
-    )
-    late[count], reach[count] = end, margin
+    count, heard = anchors[-1, 0], len(times) - 1
+    places, guesses, reach = np.empty(count + 1, np.int64), np.empty(count + 1, np.int64), np.empty(count + 1)
+    places[count], guesses[count], reach[count] = heard, times[heard], 0.0
     left = left_place = 0
     for anchor in range(len(anchors)):
         right, right_place = anchors[anchor, 0], anchors[anchor, 1]
+        written, spoken = right - left, right_place - left_place
         for letter in range(left, right):
-            share = (letter - left) / (right - left)
-            place = left_place + int(share * (right_place - left_place))
-            early[letter] = times[place - margin] if place > margin else 0
-            late[letter] = times[min(place + margin, len(times) - 1)]
-            if 4 * (right_place - left_place) < right - left:  # the model wrote next to nothing here
+            share = (letter - left) / written
+            places[letter] = left_place + int(share * spoken)
+            guesses[letter] = times[places[letter]]
+            if (
+                4 * spoken < written
+            ):  # the model wrote next to nothing here, so spread the letters over the time
                 begin = times[left_place] if left else 0
-                early[letter] = min(early[letter], begin + int(share * (times[right_place] - begin)))
-                late[letter] = max(late[letter], begin + int(share * (times[right_place] - begin)))
-            reach[letter] = margin + min(2 * (letter - left), 2 * (right - letter), _MOST_DOUBT)
+                guesses[letter] = begin + int(share * (times[right_place] - begin))
+            reach[letter] = margin / 3 * min(abs(written - spoken) + min(written, spoken) / 4, _MOST_DOUBT)
         left, left_place = right, right_place
+    for letter in range(count):  # a mismatch can push aside the letters around it
+        reach[letter + 1] = max(reach[letter + 1], reach[letter] - _FADING)
+    for letter in range(count - 1, -1, -1):
+        reach[letter] = max(reach[letter], reach[letter + 1] - _FADING)
 
     corridor = np.empty((len(letters) + 1, 2), np.int64)
     letter = 0
     for unit in range(len(corridor)):
-        corridor[unit, 0] = early[letter - reach[letter]] if letter > reach[letter] else 0
-        corridor[unit, 1] = late[min(letter + reach[letter], count)]
+        wide = margin + int(reach[letter])
+        before, after = max(letter - wide, 0), min(letter + wide, count)
+        first = places[before] - wide
+        corridor[unit, 0] = min(guesses[before], times[first]) if before > 0 and first > 0 else 0
+        corridor[unit, 1] = max(guesses[after], times[min(places[after] + wide, heard)])
         letter += unit < len(letters) and letters[unit] != 0
     return corridor
