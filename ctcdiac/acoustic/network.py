@@ -6,13 +6,12 @@ Whisper's own weights are buffers that are never trained or saved: `state_dict` 
 from dataclasses import dataclass
 
 import torch
-from huggingface_hub import hf_hub_download
 from safetensors import safe_open
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from .features import HOP
-from .hub import loading
+from .hub import fetch, loading
 
 STRIDE = 2 * HOP  # samples a frame
 HEAD_SIZE = 64  # of attention, in every Whisper model
@@ -147,7 +146,7 @@ def _pretrained(shape: Shape) -> dict[str, Tensor]:
     """The checkpoint's encoder, with each layer's query, key and value projections joined into one."""
     prefix = "model.encoder."
     with loading(shape.encoder):
-        path = hf_hub_download(shape.encoder, "model.safetensors", revision=shape.revision)
+        path = fetch(shape.encoder, "model.safetensors", shape.revision)
         with safe_open(path, "pt") as file:
             names = [name for name in file.keys() if name.startswith(prefix)]  # noqa: SIM118 (not a dict)
             weights = {name.removeprefix(prefix): file.get_tensor(name).float() for name in names}
