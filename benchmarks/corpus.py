@@ -1,6 +1,6 @@
 """Time `ctcdiac batch` on a corpus, beside the acoustic model alone, and watch its memory.
 
-python -m benchmarks.corpus MANIFEST [--sample 300] [--million]
+python -m benchmarks.corpus MANIFEST [--sample 150] [--million]
 """
 
 import argparse
@@ -9,34 +9,41 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import psutil
-from ctcdiac.diacritizer import Diacritizer
 
 from ctcdiac.audio import load_audio
 from ctcdiac.corpus.job import read_records
 from ctcdiac.corpus.threads import map_on_threads
+from ctcdiac.diacritizer import Diacritizer
 from ctcdiac.manifest import Row, read_manifest
 from ctcdiac.manifest.json_rows import json_line
 
+BASELINES = {  # workers, and whether they read the audio
+    "all cores on one clip, audio in memory": (1, False),
+    "a clip on each core, audio in memory": (None, False),
+    "a clip on each core, audio from files": (None, True),
+}
 
-def model_alone(rows: list[Row], workers: int | None) -> Callable[[], float]:
-    """What measures the model's speed, in times real time, on clips that are already in memory."""
-    diacritizer = Diacritizer(prior=False)
+
+def model_alone(diacritizer: Diacritizer, rows: list[Row], workers: int | None, *, from_files: bool) -> float:
+    """The acoustic model's speed in times real time."""
     rate = diacritizer.model.sampling_rate
-    clips = [load_audio(row.audio, rate, offset=row.offset, duration=row.duration) for row in rows]
 
-    def measure() -> float:
-        started = time.perf_counter()
-        for _ in map_on_threads(lambda clip: diacritizer.log_probs(clip, rate), clips, workers):
-            pass
-        return sum(map(len, clips)) / rate / (time.perf_counter() - started)
+    def read(row: Row) -> np.ndarray:
+        return load_audio(row.audio, rate, offset=row.offset, duration=row.duration)
 
+    def listen(clip: Row | np.ndarray) -> np.ndarray:
+        return diacritizer.log_probs(read(clip) if from_files else clip, rate)
+
+    clips = list(map(read, rows))
     diacritizer.log_probs(clips[0], rate)
-    return measure
+    started = time.perf_counter()
+    for _ in map_on_threads(listen, rows if from_files else clips, workers):
+        pass
+    return sum(map(len, clips)) / rate / (time.perf_counter() - started)
 
 
 def start_job(manifest: Path, output: Path, *options: str) -> subprocess.Popen:
@@ -77,7 +84,7 @@ def first_row(row: Row, count: int, folder: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("manifest", type=Path)
-    parser.add_argument("--sample", type=int, default=300, help="clips on which the model alone is timed")
+    parser.add_argument("--sample", type=int, default=150, help="clips on which the model alone is timed")
     parser.add_argument("--million", action="store_true", help="only time the start of a million-row job")
     parser.add_argument("-o", "--output", type=Path, help="a new file in which to keep the job's output")
     args = parser.parse_args()
@@ -91,13 +98,16 @@ def main() -> None:
                 first_row(rows[0], count, Path(scratch))
             return
         sample = random.Random(0).sample(rows, min(args.sample, len(rows)))
-        print(f"model alone, every core on one clip: {model_alone(sample, 1)():.1f}x real time")
-        measure = model_alone(sample, None)
-        before = measure()
+        diacritizer = Diacritizer(prior=False)
+        before = [model_alone(diacritizer, sample, n, from_files=files) for n, files in BASELINES.values()]
         speed = whole_job(args.manifest, args.output or Path(scratch) / "out.jsonl")
-        after = measure()
-    print(f"model alone, a clip on each core: {before:.1f}x before the job, {after:.1f}x after")
-    print(f"job: {speed:.1f}x real time, {2 * speed / (before + after):.0%} of the model alone")
+        after = [model_alone(diacritizer, sample, n, from_files=files) for n, files in BASELINES.values()]
+    print(f"job: {speed:.1f}x real time")
+    for name, first, last in zip(BASELINES, before, after, strict=True):
+        share = 2 * speed / (first + last)
+        print(
+            f"model alone, {name}: {first:.1f}x before and {last:.1f}x after; the job has {share:.0%} of it"
+        )
 
 
 if __name__ == "__main__":

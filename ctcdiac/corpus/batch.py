@@ -28,9 +28,15 @@ def diacritize_corpus(
         workers: How many clips are worked on at once. By default, one for each core, up to 8.
     """
     rows = read_manifest(manifest, audio_column=audio_column, text_column=text_column)
-    mark = partial(mark_row, diacritizer=diacritizer or Diacritizer(), strip=strip, folder=None)
-    return map_on_threads(mark, rows, workers)
+    return map_on_threads(_marker(diacritizer or Diacritizer(), strip, None), rows, workers)
 
 
 def load_marker(options: dict[str, Any], strip: bool, folder: Path) -> Callable[[Row], Record]:
-    return partial(mark_row, diacritizer=Diacritizer(**options), strip=strip, folder=folder)
+    return _marker(Diacritizer(**options), strip, folder)
+
+
+def _marker(diacritizer: Diacritizer, strip: bool, folder: Path | None) -> Callable[[Row], Record]:
+    # On a CPU, torch keeps kernels for a thousand input shapes: 500 MB, for lengths that seldom recur.
+    for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(cache, "16")
+    return partial(mark_row, diacritizer=diacritizer, strip=strip, folder=folder)
