@@ -15,7 +15,7 @@ from ..orthography import conventions
 from ..orthography.arabic import ARABIC, CLASSES, DAMMATAN, FATHATAN, KASRATAN, SHADDA, SUKUN, VOWELS
 from ..pauses import endings
 
-# The benchmark's voices are kept out: f2, f4, m3, m7, klatt2, Annie, linda, robert.
+HELD_OUT_VOICES = ("f2", "f4", "m3", "m7", "klatt2", "Annie", "linda", "robert")  # for tests
 VOICES = """m1 m2 m4 m5 m6 m8 f1 f3 f5 klatt klatt3 klatt4 Alex Alicia Andrea Andy Denis Gene Jacky Lee Mario
     Michael adam anika antonio aunty belinda benjamin boris caleb david ed edward grandma grandpa gustave iven
     john max michel norbert paul pedro quincy rob shelby steph travis victor zac""".split()  # noqa: SIM905
