@@ -14,12 +14,11 @@ import tiny_models
 import torch
 import transformers
 
-from ctcdiac import Diacritizer, InputError, TrainingError, metrics
-from ctcdiac.acoustic.huggingface import read_network
+from ctcdiac import Diacritizer, InputError, ModelError, TrainingError, metrics
 from ctcdiac.manifest import read_manifest
 from ctcdiac.orthography.arabic import ARABIC, DAMMA, FATHA, KASRA
 from ctcdiac.training import trainer
-from ctcdiac.training.checkpoint import with_vocabulary
+from ctcdiac.training.checkpoint import read_checkpoint, with_vocabulary
 from ctcdiac.training.finetune import finetune
 from ctcdiac.training.guards import check_not_blank
 from ctcdiac.training.targets import Speller
@@ -117,12 +116,19 @@ def test_other_kinds_of_checkpoint(tmp_path, rows, architecture, no_blank_guard)
 
 
 def test_tokens_that_the_checkpoint_knew_keep_their_weights(tmp_path):
-    old, _ = read_network(str(tiny_models.save(tmp_path)), "ar")
+    old, _ = read_checkpoint(str(tiny_models.save(tmp_path)), "ar")
     vocabulary = Speller(ARABIC).vocabulary()
     new = with_vocabulary(old, vocabulary)
     for token in ("<pad>", "|", "ب", FATHA):
         old_row = old.lm_head.weight[tiny_models.TOKENS.index(token)]
         assert torch.equal(new.lm_head.weight[vocabulary.tokens.index(token)], old_row)
+
+
+def test_a_checkpoint_that_lacks_more_than_its_head_is_refused(tmp_path):
+    tiny_models.save(tmp_path)
+    tiny_models.network(num_hidden_layers=2).config.save_pretrained(tmp_path)
+    with pytest.raises(ModelError, match=r"incomplete.*layers\.1"):
+        read_checkpoint(str(tmp_path), "ar")
 
 
 def test_an_interrupted_run_resumes_and_ends_as_a_whole_one(tmp_path, rows, monkeypatch, no_blank_guard):

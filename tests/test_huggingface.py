@@ -18,6 +18,7 @@ from transformers.models.auto.modeling_auto import MODEL_FOR_CTC_MAPPING_NAMES
 
 from ctcdiac import InputError, ModelError, Orthography
 from ctcdiac.acoustic import chunks
+from ctcdiac.acoustic.hub import fetch
 from ctcdiac.acoustic.loading import load_model
 from ctcdiac.audio import load_audio
 
@@ -231,3 +232,6 @@ def test_a_hub_that_cannot_be_reached(folder, tmp_path, monkeypatch):
             ModelError, match=r"^cannot load the model never/fetched: .* hub cannot be reached$"
         ):
             load_model("never/fetched")
+        assert fetch("once/fetched", "config.json", "main").startswith(str(downloaded))
+        with pytest.raises(ModelError, match="hub cannot be reached"):
+            fetch("never/fetched", "config.json", "main")

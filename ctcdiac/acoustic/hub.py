@@ -13,23 +13,26 @@ PATIENCE = 10  # seconds
 
 
 def locate(name: str) -> str:
-    """`name`, if it is a folder or the hub has it; else the folder that it was once downloaded to.
-
-    One question settles it, where the hub's client would retry each file for minutes.
-    """
+    """`name`, if it is a folder or the hub has it; else the folder that it was once downloaded to."""
     if os.path.exists(name):
         return name
     try:
-        huggingface_hub.get_hf_file_metadata(
-            huggingface_hub.hf_hub_url(name, "config.json"), timeout=PATIENCE
-        )
-        return name
+        _ask(name, "config.json")
     except errors.HFValidationError as error:
         raise ModelError(f"cannot load the model {name}: there is no such folder") from error
-    except Exception as error:  # the hub's own errors, and those of whichever HTTP client it uses
+    except ModelError:
         if isinstance(cached := huggingface_hub.try_to_load_from_cache(name, "config.json"), str):
             return os.path.dirname(cached)
-        raise ModelError(f"cannot load the model {name}: {_reason(error)}") from error
+        raise
+    return name
+
+
+def fetch(name: str, filename: str, revision: str | None) -> str:
+    """The path of one of a hub model's files. Once it is downloaded, the hub is not asked again."""
+    if isinstance(cached := huggingface_hub.try_to_load_from_cache(name, filename, revision=revision), str):
+        return cached
+    _ask(name, filename, revision)
+    return huggingface_hub.hf_hub_download(name, filename, revision=revision)
 
 
 @contextmanager
@@ -45,11 +48,20 @@ def loading(name: str) -> Iterator[None]:
         raise ModelError(f"cannot load the model {name}: {reason}") from error
 
 
+def _ask(name: str, filename: str, revision: str | None = None) -> None:
+    """Raise unless the hub has the file. This asks once, where the hub's client would retry for minutes."""
+    url = huggingface_hub.hf_hub_url(name, filename, revision=revision)
+    try:
+        huggingface_hub.get_hf_file_metadata(url, timeout=PATIENCE)
+    except Exception as error:  # the hub's own errors, and those of whichever HTTP client it uses
+        raise ModelError(f"cannot load the model {name}: {_reason(error)}") from error
+
+
 def _reason(error: Exception) -> str:
     if isinstance(error, errors.GatedRepoError):
         return "it is gated; ask for access on the Hugging Face hub, and log in with `hf auth login`"
     if isinstance(error, errors.RemoteEntryNotFoundError):
-        return "it is not a transformers model, for it has no config.json"
+        return "it is not a transformers model"
     if isinstance(error, errors.HfHubHTTPError) and error.response.status_code in (401, 403, 404):
         return "there is no such folder, and no public model of that name on the Hugging Face hub"
     return "it has not been downloaded yet, and the Hugging Face hub cannot be reached"

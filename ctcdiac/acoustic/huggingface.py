@@ -142,6 +142,25 @@ def read_processor(network: Any) -> tuple[Any, Any]:
     return transformers.AutoFeatureExtractor.from_pretrained(name), tokenizer
 
 
+def read_vocabulary(tokenizer: Any, config: Any, width: int) -> Vocabulary:
+    """A token for each of the logits' columns: the tokenizer may know more, or fewer."""
+    tokens = [token or "" for token in tokenizer.convert_ids_to_tokens(list(range(width)))]
+    decoder = getattr(getattr(tokenizer, "backend_tokenizer", None), "decoder", None)
+    if isinstance(decoder, tokenizers.decoders.ByteLevel):
+        tokens = [decoder.decode([token]).replace(" ", SENTENCEPIECE) for token in tokens]
+
+    stated = (getattr(config, "blank_token_id", None), config.pad_token_id, tokenizer.pad_token_id)
+    blank = next((column for column in stated if column is not None), None)
+    if blank is None or not 0 <= blank < width:
+        raise ModelError(f"the model's blank (pad_token_id) must be one of its {width} columns, got {blank}")
+
+    delimiter = getattr(tokenizer, "word_delimiter_token", None)
+    if delimiter not in tokens:
+        in_pieces = any(SENTENCEPIECE in token for token in tokens)
+        delimiter = SENTENCEPIECE if in_pieces else " " if " " in tokens else None
+    return Vocabulary(tokens, blank, delimiter)
+
+
 def rebuild(kind: Any, config: Any, weights: dict[str, torch.Tensor], dtype: torch.dtype) -> Any:
     """A network around `weights`. Any that `config` gives another shape start afresh."""
     with quietly():
@@ -171,10 +190,8 @@ def count_frames(network: Any, inputs: Any, clip_lengths: Sequence[int]) -> torc
 @contextmanager
 def quietly() -> Iterator[None]:
     """Hold back transformers' load report, and its progress bars unless there is a terminal to show them."""
-    verbosity, hide_bars = (
-        logging.get_verbosity(),
-        logging.is_progress_bar_enabled() and not sys.stderr.isatty(),
-    )
+    verbosity = logging.get_verbosity()
+    hide_bars = logging.is_progress_bar_enabled() and not sys.stderr.isatty()
     logging.set_verbosity_error()
     if hide_bars:
         logging.disable_progress_bar()
@@ -221,22 +238,3 @@ def _read_tokenizer(name: str, adapter: str | None) -> Any:
         )
     except TypeError as error:  # from opening a vocabulary file that is None
         raise ModelError(f"{name} has no tokenizer, so its output cannot be read") from error
-
-
-def read_vocabulary(tokenizer: Any, config: Any, width: int) -> Vocabulary:
-    """A token for each of the logits' columns: the tokenizer may know more, or fewer."""
-    tokens = [token or "" for token in tokenizer.convert_ids_to_tokens(list(range(width)))]
-    decoder = getattr(getattr(tokenizer, "backend_tokenizer", None), "decoder", None)
-    if isinstance(decoder, tokenizers.decoders.ByteLevel):
-        tokens = [decoder.decode([token]).replace(" ", SENTENCEPIECE) for token in tokens]
-
-    stated = (getattr(config, "blank_token_id", None), config.pad_token_id, tokenizer.pad_token_id)
-    blank = next((column for column in stated if column is not None), None)
-    if blank is None or not 0 <= blank < width:
-        raise ModelError(f"the model's blank (pad_token_id) must be one of its {width} columns, got {blank}")
-
-    delimiter = getattr(tokenizer, "word_delimiter_token", None)
-    if delimiter not in tokens:
-        in_pieces = any(SENTENCEPIECE in token for token in tokens)
-        delimiter = SENTENCEPIECE if in_pieces else " " if " " in tokens else None
-    return Vocabulary(tokens, blank, delimiter)

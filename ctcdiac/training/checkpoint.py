@@ -19,6 +19,15 @@ from .targets import BLANK, DELIMITER
 HEADS = ("lm_head", "ctc_head")
 
 
+def read_checkpoint(name: str, language: str | None) -> tuple[Any, Any]:
+    """The network and its feature extractor. Only the head may be missing."""
+    with loading(name), huggingface.quietly():
+        network, missing = huggingface.read_network(name, language)
+        if missing := [key for key in missing if not key.startswith(HEADS)]:
+            raise ModelError(f"{name} is incomplete: it has no weights for {missing[0]}")
+        return network, transformers.AutoFeatureExtractor.from_pretrained(network.name_or_path)
+
+
 def with_vocabulary(network: Any, vocabulary: Vocabulary) -> Any:
     """`network` with a head for `vocabulary`. The tokens that it already wrote keep their weights."""
     config = copy.deepcopy(network.config)

@@ -15,12 +15,11 @@ import torch
 import transformers
 
 from ..acoustic import chunks, huggingface
-from ..acoustic.hub import loading
 from ..device import pick_device
 from ..errors import InputError, TrainingError, require
 from ..manifest import Row
 from ..orthography import Orthography, get_orthography
-from .checkpoint import make_tokenizer, with_vocabulary
+from .checkpoint import make_tokenizer, read_checkpoint, with_vocabulary
 from .examples import HAS_DIGITS, TOO_FAST, readable, summarize
 from .guards import claim_folder
 from .targets import Speller, encode, frames_needed, fully_marked
@@ -90,9 +89,7 @@ def finetune(
         claim_folder(output, recipe | data | settings | {"processes": arguments.world_size})
 
     transformers.set_seed(seed)
-    with loading(checkpoint), huggingface.quietly():
-        network, _ = huggingface.read_network(checkpoint, language if isinstance(language, str) else None)
-        extractor = transformers.AutoFeatureExtractor.from_pretrained(network.name_or_path)
+    network, extractor = read_checkpoint(checkpoint, language if isinstance(language, str) else None)
     dropped, dev_dropped = Counter[str](), Counter[str]()
     clips = [(row, len(samples)) for row, samples in readable(rows, extractor.sampling_rate, dropped)]
     dev = [row for row, _ in readable(dev, extractor.sampling_rate, dev_dropped)]
