@@ -7,10 +7,10 @@ from .arcs import ARC, BETWEEN, EMPTY, SKIP
 from .spelling import SPACE, SPELLED, SPOKEN
 
 # What a mismatch between text and speech costs, in nats. Chosen with benchmarks/mismatch.py.
-FILLER_ENTRY_COST = 4.0  # to begin speech that the text lacks
-FILLER_FRAME_COST = 2.0  # for each token frame of it
+FILLER_ENTRY_COST = 6.0  # to begin speech that the text lacks
+FILLER_FRAME_COST = 1.5  # for each token frame of it
 SKIPPED_WORD_COST = 4.0
-SKIPPED_LETTER_COST = 1.5
+SKIPPED_LETTER_COST = 2.0
 NO_DELIMITER_COST = 3.0  # two words run together
 
 _ARCS_PER_GAP = 7

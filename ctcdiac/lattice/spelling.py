@@ -61,9 +61,8 @@ class Speller:
         self.skeletons = np.array([letters.get(column, "") for column in range(len(vocabulary))])[
             :, None
         ].view("u4")
-        self.optional_count = int(
-            (self.skeletons[:, 0] == 0).sum()
-        )  # a token with a letter is never optional
+        self.token_letters = np.count_nonzero(self.skeletons, axis=1)
+        self.optional_count = int((self.token_letters == 0).sum())  # a token with a letter is never optional
         self._all_pieces = "\n".join(pieces)
         self.trie: Trie | None = None
         if any(not orthography.attaches(c) for text in pieces for c in normalize("NFC", text)[1:]):

@@ -12,6 +12,7 @@ from ..result import Result, Word
 from . import prefix
 from .best_path import best_path, good_path
 from .frames import read_frames
+from .hearing import heard_steps
 from .posterior import posteriors
 from .words import build_words
 
@@ -33,6 +34,7 @@ def viterbi(log_probs: Any, lattice: Lattice, *, frame_duration: float = 0.02) -
     """
     frames = read_frames(log_probs, lattice, frame_duration)
     lattice, steps, score = best_path(frames, lattice)
+    steps = heard_steps(frames, lattice, steps)
     return _result(lattice, steps, lattice.readings(steps), score, frame_duration, len(frames.log_probs))
 
 
@@ -53,11 +55,14 @@ def prefix_search(
     last, links = prefix.search(
         frames.log_probs, blank, arcs, states, exits, labels, steps, int(max(beam, nbest))
     )
-    results = []
-    for score, link in zip(last["total"][:nbest].tolist(), last["link"].tolist(), strict=False):
-        steps = prefix.follow(links, link, arcs, states, length)
-        results.append(_result(lattice, steps, lattice.readings(steps), score, frame_duration, length))
-    return results
+    results: dict[str, Result] = {}
+    for score, link in zip(last["total"].tolist(), last["link"].tolist(), strict=True):
+        steps = heard_steps(frames, lattice, prefix.follow(links, link, arcs, states, length))
+        result = _result(lattice, steps, lattice.readings(steps), score, frame_duration, length)
+        results.setdefault(result.text, result)  # two may differ only in a word that was not heard
+        if len(results) == nbest:
+            break
+    return list(results.values())
 
 
 def posterior_decode(
@@ -83,8 +88,9 @@ def posterior_decode(
     """
     check_min_confidence(min_confidence)
     frames = read_frames(log_probs, lattice, frame_duration)
-    lattice, steps, _ = good_path(frames, lattice)
-    table, said, score = posteriors(frames, lattice, steps, prune)
+    lattice, path, _ = good_path(frames, lattice)
+    steps = heard_steps(frames, lattice, path)
+    table, said, score = posteriors(frames, lattice, path, steps, prune)
     length = len(frames.log_probs)
     if revise:
         words = build_words(lattice, steps, table.argmax(axis=1), frame_duration, length, table)

@@ -56,7 +56,7 @@ def read_frames(log_probs: Any, lattice: Lattice, frame_duration: float) -> Fram
     check_duration(length * frame_duration)
 
     rows, chances = np.empty(length + 1, FRAME), np.empty(length * speller.optional_count + 1, CHANCE)
-    verdict = _survey(log_probs, blank, speller.skeletons, rows, chances)
+    verdict = _survey(log_probs, blank, speller.token_letters, rows, chances)
     if verdict >= 0:
         raise InputError(f"log_probs has NaN, +inf or nothing but -inf in frame {verdict}")
     if verdict == _RAW:
@@ -66,7 +66,7 @@ def read_frames(log_probs: Any, lattice: Lattice, frame_duration: float) -> Fram
             )
         log_probs = log_probs - log_probs[np.arange(length), rows["greedy"][:-1], None]
         log_probs -= np.log(np.einsum("tv->t", np.exp(log_probs)))[:, None]
-        _survey(log_probs, blank, speller.skeletons, rows, chances)
+        _survey(log_probs, blank, speller.token_letters, rows, chances)
     if lattice.has_filler:
         log_probs = with_filler(log_probs, rows["greedy"][:-1], blank)
     return Frames(log_probs, rows, chances)
@@ -107,7 +107,7 @@ def _as_matrix(log_probs: Any, width: int) -> np.ndarray:
 
 @kernel
 def _survey(
-    log_probs: np.ndarray, blank: int, skeletons: np.ndarray, rows: np.ndarray, chances: np.ndarray
+    log_probs: np.ndarray, blank: int, letters: np.ndarray, rows: np.ndarray, chances: np.ndarray
 ) -> int:
     """Fill `rows` and `chances`. Returns the first invalid frame, or else the kind of values seen."""
     frames, width = log_probs.shape
@@ -130,7 +130,7 @@ def _survey(
                     return frame
                 row.greedy, best = token if value > best else row.greedy, max(best, value)
                 chances[count].frame, chances[count].token = frame, token
-                count += np.uint64(skeletons[token, 0] == 0)  # a token with a letter is never optional
+                count += np.uint64(letters[token] == 0)  # a token with a letter is never optional
         if math.isinf(best):
             return frame
         row.blank = max(row.blank, best - BLANK_CAP)

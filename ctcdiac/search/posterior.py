@@ -16,9 +16,9 @@ _MOST_UNITS = 200  # in the whole band: a step can be a subword, or skip a word
 
 
 def posteriors(
-    frames: Frames, lattice: Lattice, steps: np.ndarray, prune: bool
+    frames: Frames, lattice: Lattice, steps: np.ndarray, heard: np.ndarray, prune: bool
 ) -> tuple[np.ndarray, np.ndarray, float]:
-    """The probabilities [units, readings], which units the path `steps` says, and the score of all paths.
+    """The probabilities [units, readings], which units the `heard` among `steps` say, and the score of all paths.
 
     A unit that was not said takes the prior's probabilities, or keeps the reading that it was typed with.
     """
@@ -29,7 +29,7 @@ def posteriors(
     sums = forward_backward(frames.log_probs, arcs, lattice.speller.vocabulary.blank, bands)
     table = np.zeros((len(lattice.ids), lattice.speller.orthography.width))
     said = np.zeros(len(lattice.ids), bool)
-    _tabulate(sums.flows, arcs, lattice.stems, steps, lattice.weights, lattice.typed, table, said)
+    _tabulate(sums.flows, arcs, lattice.stems, heard, lattice.weights, lattice.typed, table, said)
     return table, said, sums.score
 
 
