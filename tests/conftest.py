@@ -1,4 +1,8 @@
+import os
+
 from hypothesis import settings
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -144,6 +144,16 @@ def test_a_word_that_nobody_said(search, place):
     assert result.words[place].confidence == 0
 
 
+@every_search
+def test_a_word_in_place_of_another_takes_no_marks_from_it(search):
+    prior = np.zeros((14, 15))
+    prior[:, 2] = 1
+    lattice = build_lattice("كتب الكلب الدرسة", VOCABULARY, prior=prior, tolerant=True)
+    words = search(say("كَتَبَ الْوَلَدُ الدَّرْسَ", margin=9), lattice).words
+    assert [word.heard for word in words] == [True, False, True]
+    assert [word.text for word in words[:2]] == ["كَتَبَ", "اُلُكُلُبُ"]
+
+
 def plain_viterbi(log_probs, lattice):
     """The best score, frame by frame over every arc, with no bound and no shortcut."""
     lattice = lattice.separated()

@@ -1,0 +1,184 @@
+"""Time text in to text out, through the public functions, beside other decoders, on one thread.
+
+python -m benchmarks.decoder [POSTERIORS.npz] [--plot decoder.png] [--k2 PYTHON]
+"""
+
+import argparse
+import pickle
+import subprocess
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+import ctcdiac
+from ctcdiac.orthography.arabic import CLASSES
+
+from . import posteriors
+from .peers import FastCTCDecode, Flashlight, Kaldi
+from .posteriors import FRAME_RATE, Clip
+
+LENGTHS = {"12 s": (12, 100), "60 s": (60, 30), "6 min": (360, 5), "60 min": (3600, 1)}  # seconds, inputs
+KALDI, VITERBI, POSTERIOR = (
+    "Kaldi FasterDecoder, beam 16",
+    "`viterbi`",
+    "`posterior_decode`, weighted and tolerant",
+)
+PREFIX, FLASHLIGHT = "`prefix_search`, beam 10", "flashlight, beam 10, unconstrained"
+RATIOS = [(VITERBI, KALDI), (POSTERIOR, KALDI), (PREFIX, FLASHLIGHT)]
+ROUNDS = 3
+
+
+def decoders(vocabulary: ctcdiac.Vocabulary, texts: list[str]) -> dict[str, Callable]:
+    prior = ctcdiac.load_prior("ar")
+    weights = {text: prior(text) for text in texts}  # a model's work, like the posteriors
+    build = ctcdiac.build_lattice
+    return {
+        VITERBI: lambda frames, text: ctcdiac.viterbi(frames, build(text, vocabulary)).text,
+        POSTERIOR: lambda frames, text: (
+            ctcdiac.posterior_decode(frames, build(text, vocabulary, prior=weights[text], tolerant=True)).text
+        ),
+        PREFIX: lambda frames, text: ctcdiac.prefix_search(frames, build(text, vocabulary), beam=10)[0].text,
+        KALDI: Kaldi(vocabulary),
+        FLASHLIGHT: Flashlight(vocabulary, beam=10),
+        "fast-ctc-decode, beam 10, unconstrained": FastCTCDecode(vocabulary, beam=10),
+    }
+
+
+def mean_seconds(contenders: dict[str, Callable], inputs: list[Clip]) -> dict[str, float]:
+    """The best of a few rounds over distinct inputs. Decoders take turns, so that all meet the same machine."""
+    best = dict.fromkeys(contenders, np.inf)
+    for _ in range(ROUNDS):
+        for name, decode in contenders.items():
+            start = time.perf_counter()
+            for clip in inputs:
+                decode(*clip)
+            best[name] = min(best[name], (time.perf_counter() - start) / len(inputs))
+    return best
+
+
+def k2_seconds(python: str, vocabulary: ctcdiac.Vocabulary, inputs: list[Clip]) -> float:
+    column = vocabulary.tokens.index
+    labelled = [(frames.tobytes(), [*map(column, text.replace(" ", "|"))]) for frames, text in inputs]
+    job = pickle.dumps((len(vocabulary), [*map(column, CLASSES[1:])], labelled))
+    script = Path(__file__).with_name("k2_decoder.py")
+    return float(subprocess.run([python, script], input=job, stdout=subprocess.PIPE, check=True).stdout)
+
+
+def check_paths(vocabulary: ctcdiac.Vocabulary, name: str, inputs: list[Clip]) -> None:
+    """Compare scores with those of Kaldi unpruned, which is exact, and with its beam."""
+    exact, beam = Kaldi(vocabulary, beam=1e9), Kaldi(vocabulary)
+    ours = theirs = 0
+    for frames, text in inputs:
+        best = exact(frames, text)[1]
+        ours += ctcdiac.viterbi(frames, ctcdiac.build_lattice(text, vocabulary)).score < best - 0.01
+        theirs += beam(frames, text)[1] < best - 0.01
+    print(f"{name}: of {len(inputs)} best paths, viterbi missed {ours} and Kaldi at beam 16 missed {theirs}")
+
+
+def check_hour(vocabulary: ctcdiac.Vocabulary, clips: list[Clip]) -> None:
+    """Compare an hour's score with that of its clips' own best paths, laid end to end."""
+
+    def score(frames: np.ndarray, text: str, **options: bool) -> float:
+        return ctcdiac.viterbi(frames, ctcdiac.build_lattice(text, vocabulary, **options)).score
+
+    hour = posteriors.join(clips)
+    before = peak_megabytes(reset=True)
+    ours = score(*hour)
+    memory = peak_megabytes() - before
+    # In the hour a clip has no delimiter of its own at either end, so that is how each is scored.
+    marked = (
+        ctcdiac.viterbi(clip.log_probs, ctcdiac.build_lattice(clip.text, vocabulary)).text for clip in clips
+    )
+    pieces = sum(score(clip.log_probs, text, complete=True) for clip, text in zip(clips, marked, strict=True))
+    print(
+        f"60 min: viterbi scores {ours:.0f} in {memory:.0f} MB, the clips one by one {pieces:.0f}, "
+        f"and Kaldi at beam 16 {Kaldi(vocabulary)(*hour)[1]:.0f}"
+    )
+
+
+def peak_megabytes(reset: bool = False) -> float:
+    """This process's peak resident memory, on Linux."""
+    if reset:
+        Path("/proc/self/clear_refs").write_text("5")
+    return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
+
+
+def show(seconds: float | None) -> str:
+    if seconds is None:
+        return ""
+    value, unit = (
+        (seconds, "s")
+        if seconds >= 1
+        else (seconds * 1e3, "ms")
+        if seconds >= 1e-3
+        else (seconds * 1e6, "µs")
+    )
+    return f"{value:.3g} {unit}"
+
+
+def plot(times: dict[str, dict[str, float]], durations: dict[str, float], path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(9, 4.5), layout="constrained")
+    axes = figure.add_subplot(
+        xscale="log", yscale="log", xlabel="audio (s)", ylabel="text in to text out (s)"
+    )
+    for name, row in times.items():
+        axes.plot(
+            [durations[size] for size in row],
+            list(row.values()),
+            "o-" if "`" in name else "s:",
+            label=name.replace("`", ""),
+        )
+    axes.grid(alpha=0.3)
+    figure.legend(loc="outside right upper")
+    figure.savefig(path, dpi=90)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("posteriors", nargs="?", type=Path, help="default: seeded synthetic ones")
+    parser.add_argument("--plot", type=Path)
+    parser.add_argument("--k2", metavar="PYTHON", help="an interpreter that has k2")
+    parser.add_argument("--seed", type=int, default=1, help="for the order in which clips are joined")
+    args = parser.parse_args()
+    vocabulary, clips = posteriors.load(args.posteriors)
+    runs = {size: posteriors.groups(clips, *shape, args.seed) for size, shape in LENGTHS.items()}
+    sizes = {"clips": clips} | {size: [*map(posteriors.join, groups)] for size, groups in runs.items()}
+    contenders = decoders(vocabulary, [clip.text for inputs in sizes.values() for clip in inputs])
+
+    times: dict[str, dict[str, float]] = {}
+    for size, inputs in sizes.items():
+        for name, seconds in mean_seconds(contenders, inputs).items():
+            times.setdefault(name, {})[size] = seconds
+    durations = {
+        size: np.mean([len(c.log_probs) for c in inputs]) / FRAME_RATE for size, inputs in sizes.items()
+    }
+    if args.k2:  # on a few inputs near the mean length, since it takes seconds and gigabytes
+        times["k2, the paper's settings"] = {
+            size: k2_seconds(args.k2, vocabulary, inputs)
+            for size, inputs in (
+                ("clips", clips[::8]),
+                ("12 s", sizes["12 s"][:12]),
+                ("60 s", sizes["60 s"][:1]),
+            )
+        }
+
+    print("| Decoder |", *(f"{size} ({duration:.4g} s) |" for size, duration in durations.items()))
+    print("|---" * (len(sizes) + 1) + "|")
+    for name, row in times.items():
+        print(f"| {name} |", *(f"{show(row.get(size))} |" for size in sizes))
+    for ours, peer in RATIOS:
+        ratios = (f"{times[peer][size] / times[ours][size]:.1f}x |" for size in sizes)
+        print(f"| {ours.split(',')[0]} against {peer.split(',')[0].split()[0]} |", *ratios)
+    if args.plot:
+        plot(times, durations, args.plot)
+    for size in ("clips", "12 s", "60 s"):
+        check_paths(vocabulary, size, sizes[size])
+    check_hour(vocabulary, runs["60 min"][0])
+
+
+if __name__ == "__main__":
+    main()
