@@ -45,6 +45,15 @@ def write_manifest(path, rows):
     return list(read_manifest(path))
 
 
+@pytest.fixture(scope="module", autouse=True)
+def one_thread():
+    """On a busy machine, threads that wait for each other make tiny models many times slower."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    yield
+    torch.set_num_threads(threads)
+
+
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     return tmp_path_factory.mktemp("corpus")
@@ -83,7 +92,8 @@ def weights(folder):
 def test_the_model_learns_and_loads_here_and_in_plain_transformers(
     tmp_path, rows, dev, checkpoint, unknown_marks
 ):
-    summary = finetune(rows, tmp_path, checkpoint, dev=dev, unknown_marks=unknown_marks, **SETTINGS)
+    settings = SETTINGS | {"unknown_marks": unknown_marks, "save_steps": 48}
+    summary = finetune(rows, tmp_path, checkpoint, dev=dev, **settings)
     assert (summary.kept, summary.dropped) == (48, {})
     assert summary.dev_der < 0.15  # chance is 0.67 at best
     assert json.loads((tmp_path / "config.json").read_text())["ctcdiac_format"] == 1
