@@ -107,9 +107,10 @@ def finetune(
         logger.info("\n".join(summaries))
 
     clips_a_step = arguments.train_batch_size * arguments.gradient_accumulation_steps * arguments.world_size
-    if "save_steps" not in training_arguments:
-        arguments.save_steps = min(MAX_STEPS_UNSAVED, math.ceil(len(examples) / clips_a_step))
-    arguments.eval_steps = arguments.logging_steps = arguments.save_steps
+    if not training_arguments.keys() & {"save_steps", "eval_steps"}:
+        interval = min(MAX_STEPS_UNSAVED, math.ceil(len(examples) / clips_a_step))
+        arguments.save_steps = arguments.eval_steps = interval
+    arguments.logging_steps = training_arguments.get("logging_steps", arguments.eval_steps)
     trainer = CTCTrainer(
         acoustic, tokenizer, arguments, examples, dev, orthography, unknown_marks == "lattice"
     )
@@ -124,6 +125,7 @@ def _arguments(output: str | os.PathLike, device: str | None, has_dev: bool, set
     on_gpu = chosen.type == "cuda"
     if device is not None and ":" in str(device):
         raise InputError(f"choose GPUs for training with CUDA_VISIBLE_DEVICES, not with device {device!r}")
+    interval = settings.get("save_steps") or settings.get("eval_steps") or MAX_STEPS_UNSAVED
     defaults: dict[str, Any] = {
         "use_cpu": chosen.type == "cpu",
         "bf16": on_gpu and torch.cuda.is_bf16_supported(including_emulation=False),
@@ -131,6 +133,8 @@ def _arguments(output: str | os.PathLike, device: str | None, has_dev: bool, set
         "dataloader_pin_memory": on_gpu,
         "warmup_steps": 0.1,
         "eval_strategy": "steps",
+        "eval_steps": interval,
+        "save_steps": interval,
         "save_total_limit": 2,
         "load_best_model_at_end": has_dev,
         "metric_for_best_model": "der" if has_dev else None,
