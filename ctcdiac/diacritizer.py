@@ -52,16 +52,17 @@ class Diacritizer:
         min_confidence: float = 0.0,
     ) -> None:
         self.orthography = get_orthography(language)
+        self._arabic = self.orthography is ARABIC  # a pickled copy is another object
         if not (prior is None or isinstance(prior, bool) or callable(prior)):
             raise InputError(f"prior must be True, False or a function of the text, got {prior!r}")
         if not 0 <= prior_weight < math.inf:
             raise InputError(f"prior_weight must be a number from 0 up, got {prior_weight}")
-        if pausal and self.orthography is not ARABIC:
+        if pausal and not self._arabic:
             raise InputError(f"pausal endings are Arabic, and the language is {self.orthography.name}")
         check_min_confidence(min_confidence)
         self.pausal, self.prior_weight, self.min_confidence = pausal, prior_weight, min_confidence
         self.model = load_model(model, language=language, device=device)
-        if prior is True and self.orthography is ARABIC:
+        if prior is True and self._arabic:
             from .prior import load_prior  # loads torch, which a user's own model may not need
 
             prior = load_prior("ar")
@@ -83,7 +84,7 @@ class Diacritizer:
         build = partial(build_lattice, text, self.model.vocabulary, language=self.orthography, tolerant=True)
         weights = None if self.prior is None else self.prior_weight * np.asarray(self.prior(check_text(text)))
         lattice, revise = build(prior=weights), None
-        if weights is not None and self.orthography is ARABIC:
+        if weights is not None and self._arabic:
             pauses = Pauses(text, weights, self.pausal)
             lattice, revise = build(prior=pauses.weights), pauses.revise
         result = posterior_decode(
