@@ -18,14 +18,17 @@ class Progress(AbstractContextManager["Progress"]):
     def __init__(self, manifest: Manifest) -> None:
         self._manifest = manifest
         self._bar: tqdm | None = None
+        self._counter: threading.Thread | None = None
 
     def show(self, summary: Summary) -> None:
         if self._bar is None:
             self._started, self._seconds_before = time.monotonic(), summary.seconds
             interval = 0.2 if sys.stderr.isatty() else 10  # a log file keeps every update
             self._bar = tqdm(initial=summary.rows, unit=" clips", mininterval=interval, smoothing=0.05)
-            threading.Thread(target=self._count, args=(self._bar,), daemon=True).start()
             return
+        if self._counter is None:  # any earlier, and it would slow the model's loading
+            self._counter = threading.Thread(target=self._count, args=(self._bar,), daemon=True)
+            self._counter.start()
         speed = (summary.seconds - self._seconds_before) / max(time.monotonic() - self._started, 1e-3)
         self._bar.set_postfix_str(f"{speed:.0f}x real time, {len(summary.failed)} failed", refresh=False)
         self._bar.update(summary.rows - self._bar.n)
