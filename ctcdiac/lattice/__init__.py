@@ -10,7 +10,7 @@ from ..jit import kernel
 from ..orthography import Orthography, Unit, get_orthography
 from ..vocabulary import Vocabulary
 from .arcs import ARC
-from .codes import as_text, write_forms
+from .codes import as_text, read_path, write_forms
 from .graph import join
 from .pieces import merge_pieces
 from .repeats import separate_repeats
@@ -38,15 +38,14 @@ class Lattice(NamedTuple):
     tolerant: bool
     weights: np.ndarray  # [units, readings] with each unit's best at 0; empty without a prior
     weight_offset: float  # what was taken from the weights to put their best at 0
-    is_separated: bool = False
 
     def __repr__(self) -> str:
         return f"<Lattice of {len(self.ids)} units and {len(self.arcs)} arcs>"
 
     def readings(self, steps: np.ndarray) -> np.ndarray:
-        """Each unit's reading along a path. A unit off the path takes the prior's, or stays as typed."""
+        """Each unit's reading along a path."""
         readings = np.empty(len(self.ids), np.int64)
-        _read(steps, self.arcs, self.stems, self.ids, self.inventory.kinds, self.weights, readings)
+        read_path(steps, self.arcs, self.stems, self.ids, self.inventory.kinds, self.weights, readings)
         return readings
 
     @property
@@ -56,9 +55,7 @@ class Lattice(NamedTuple):
 
     def separated(self) -> "Lattice":
         """The same lattice, with the blanks between equal tokens made explicit."""
-        if self.is_separated:
-            return self
-        return self._replace(arcs=separate_repeats(self.arcs, self.speller.filler), is_separated=True)
+        return self._replace(arcs=separate_repeats(self.arcs, self.speller.filler))
 
     def units(self) -> list[Unit]:
         known = list(self.inventory.ids)
@@ -66,8 +63,7 @@ class Lattice(NamedTuple):
 
     def write(self, readings: np.ndarray) -> str:
         """The text with these readings."""
-        inventory, width = self.inventory, self.speller.orthography.width
-        return as_text(write_forms(self.ids, readings, width, inventory.forms, inventory.form_bounds))
+        return as_text(write_forms(self.ids, readings, self.inventory.forms, self.inventory.form_bounds))
 
 
 def build_lattice(
@@ -89,8 +85,8 @@ def build_lattice(
         tolerant: Allow, at a cost, speech that the text lacks and words that nobody said.
         complete: The text is fully marked, so its bare letters stay bare. For training and forced alignment.
 
-    >>> build_lattice("بب", Vocabulary(["<pad>", "|", "ب", "َ"]))
-    <Lattice of 2 units and 10 arcs>
+    >>> build_lattice("ete", Vocabulary(["<pad>", "|", "e", "é", "t"]), language="fr")
+    <Lattice of 3 units and 9 arcs>
     """
     check_text(text)
     if not isinstance(vocab, Vocabulary):
@@ -153,7 +149,7 @@ def _level(weights: np.ndarray, ids: np.ndarray, form_bounds: np.ndarray) -> flo
     """Rule out what typed marks rule out, put each unit's best at 0, and return the sum of those."""
     width, offset = weights.shape[1], 0.0
     for unit in range(len(ids)):
-        bounds, best = form_bounds[ids[unit] * width :], np.float32(-np.inf)
+        bounds, best = form_bounds[ids[unit]], np.float32(-np.inf)
         for reading in range(width):
             if not weights[unit, reading] < np.inf:
                 return np.nan
@@ -166,28 +162,3 @@ def _level(weights: np.ndarray, ids: np.ndarray, form_bounds: np.ndarray) -> flo
                 weights[unit, reading] = weights[unit, reading] - best if best > -np.inf else 0.0
         offset += best if best > -np.inf else 0.0
     return offset
-
-
-@kernel
-def _read(
-    steps: np.ndarray,
-    arcs: np.ndarray,
-    stems: np.ndarray,
-    ids: np.ndarray,
-    kinds: np.ndarray,
-    weights: np.ndarray,
-    readings: np.ndarray,
-) -> None:
-    for unit in range(len(ids)):
-        readings[unit] = kinds[ids[unit]].typed
-        for reading in range(weights.shape[1]):
-            if weights[unit, reading] > weights[unit, readings[unit]]:
-                readings[unit] = reading
-    for step in steps:
-        arc = arcs[step.arc]
-        while True:
-            if arc.reading >= 0:
-                readings[arc.unit] = arc.reading
-            if arc.stem < 0:
-                break
-            arc = stems[arc.stem]

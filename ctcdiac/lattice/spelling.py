@@ -1,11 +1,12 @@
 """How a vocabulary spells each unit of text: a small graph per unit, made once and kept."""
 
 import threading
+from collections import Counter
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import permutations
 from typing import NamedTuple
-from unicodedata import category, normalize
+from unicodedata import category, name, normalize
 
 import numpy as np
 
@@ -31,7 +32,6 @@ KIND = np.dtype(
 )
 _NO_MARK = "\0"  # stands for <nodiac> in a spelling
 _LETTERS = ("Ll", "Lu", "Lt", "Lo")
-_SPOKEN_SIGNS = "%٪&@#"
 
 Tokens = tuple[int, ...]
 
@@ -44,7 +44,7 @@ class Inventory(NamedTuple):
     kinds: np.ndarray  # [units] of KIND
     arcs: np.ndarray  # each unit's graph, with states counted from its own start
     forms: np.ndarray  # code points
-    form_bounds: np.ndarray  # unit u with reading r is forms[bounds[u * width + r] : the next bound]
+    form_bounds: np.ndarray  # unit u with reading r is forms[bounds[u, r] : bounds[u, r + 1]]
 
 
 class Speller:
@@ -58,9 +58,8 @@ class Speller:
         pieces = {text or _NO_MARK: columns for text, columns in vocabulary.pieces(orthography).items()}
         letters = {column: self._skeleton(text) for text, columns in pieces.items() for column in columns}
         # [columns, code points]: the bare letters in each token
-        self.skeletons = np.array([letters.get(column, "") for column in range(len(vocabulary))])[
-            :, None
-        ].view("u4")
+        skeletons = np.array([letters.get(column, "") for column in range(len(vocabulary))])
+        self.skeletons = skeletons[:, None].view("u4")
         self.token_letters = np.count_nonzero(self.skeletons, axis=1)
         self.optional_count = int((self.token_letters == 0).sum())  # a token with a letter is never optional
         self._all_pieces = "\n".join(pieces)
@@ -74,9 +73,20 @@ class Speller:
         self.filler = len(vocabulary)  # the searches add this column
         self._can_mark = False
         self._lock = threading.Lock()
+        bounds = np.empty((0, orthography.width + 1), "u4")
         self.inventory = Inventory(
-            {}, np.empty(0, "i4"), np.empty(0, KIND), np.empty(0, ARC), np.empty(0, "u4"), np.zeros(1, "u4")
+            {}, np.empty(0, "i4"), np.empty(0, KIND), np.empty(0, ARC), np.empty(0, "u4"), bounds
         )
+
+    @cached_property
+    def makes_chains(self) -> bool:
+        """Whether, to judge by one letter, a reading is the letter's token and at most one more."""
+        for letter, forms in self.orthography.readings.items():
+            if len(forms) > 1 and (
+                lengths := [len(tokens) for form in forms for tokens in self._spell(form, letter)]
+            ):
+                return not self.trie and max(lengths) == 2
+        return False
 
     def __reduce__(self) -> tuple:
         return Speller, (self.vocabulary, self.orthography)
@@ -102,25 +112,17 @@ class Speller:
             self._check_marks()
         old = self.inventory
         ids = old.ids | {unit: index for index, unit in enumerate(units, len(old.ids))}
-        kinds, arcs, forms = [], [], []
+        kinds, arcs, forms, width = [], [], [], self.orthography.width
         for unit in units:
             sound, spellings = self._sound(unit)
-            first = len(old.arcs) + len(arcs)
-            arcs += _graph(spellings)
+            graph, first = _graph(spellings), len(old.arcs) + len(arcs)
             skeleton = self._skeleton(unit.letter or unit.text)[:1] if sound == SPELLED else ""
             kinds.append(
-                (
-                    sound,
-                    unit.reading,
-                    bool(unit.letter),
-                    ord(skeleton or "\0"),
-                    first,
-                    len(old.arcs) + len(arcs),
-                )
+                (sound, unit.reading, bool(unit.letter), ord(skeleton or "\0"), first, first + len(graph))
             )
-            forms += [form or "" for form in unit.written] + [""] * (
-                self.orthography.width - len(unit.written)
-            )
+            arcs += graph
+            forms += ["", *(form or "" for form in unit.written), *[""] * (width - len(unit.written))]
+        bounds = len(old.forms) + np.cumsum([*map(len, forms)], dtype="u4").reshape(-1, width + 1)
         alone = {ord(unit.text): ids[unit] for unit in units if self._stands_alone(unit)}
         by_code_point = np.full(max(len(old.by_code_point), max(alone, default=0) + 1), -1, "i4")
         by_code_point[: len(old.by_code_point)] = old.by_code_point
@@ -131,7 +133,7 @@ class Speller:
             np.concatenate([old.kinds, np.array(kinds, KIND)], dtype=KIND),
             np.concatenate([old.arcs, np.array(arcs, ARC)], dtype=ARC),
             np.concatenate([old.forms, np.frombuffer(code_points("".join(forms)), "u4")]),
-            np.concatenate([old.form_bounds, len(old.forms) + np.cumsum(list(map(len, forms)), dtype="u4")]),
+            np.concatenate([old.form_bounds, bounds]),
         )
 
     def _stands_alone(self, unit: Unit) -> bool:
@@ -147,15 +149,15 @@ class Speller:
     def _check_marks(self) -> None:
         if self._can_mark:
             return
-        name, readings = self.orthography.name, self.orthography.readings
+        script, readings = self.orthography.name, self.orthography.readings
         letters = [letter for letter, forms in readings.items() if self._spell(forms[0], letter)]
         if not letters:
             examples = " ".join(self.vocabulary.tokens[-8:])
             raise ModelError(
-                f"the model is for another script: it has no {name} letters among its tokens ({examples})"
+                f"the model is for another script: it has no {script} letters among its tokens ({examples})"
             )
         if not any(self._spell(form, letter) for letter in letters for form in readings[letter][1:]):
-            raise ModelError(f"the model has no tokens for {name} marks: it was trained on bare text")
+            raise ModelError(f"the model has no tokens for {script} marks: it was trained on bare text")
         self._can_mark = True
 
     def _sound(self, unit: Unit) -> tuple[int, dict[Tokens, int]]:
@@ -176,7 +178,12 @@ class Speller:
             # A typed mark that the model lacks must not cost the letter its place.
             spellings = spellings or dict.fromkeys(self._spell(forms[0], unit.letter), unit.reading)
             return (SPELLED if spellings else SPOKEN), spellings
-        if category(first)[0] == "N" or category(first) in ("Sc", "Sm") or first in _SPOKEN_SIGNS:
+        if (
+            category(first)[0] == "N"
+            or category(first) in ("Sc", "Sm")
+            or first in "&@#"
+            or "PERCENT" in name(first, "")
+        ):
             return SPOKEN, {}
         spellings = dict.fromkeys(self._spell(first, first) if first.isprintable() else (), 0)
         if category(first) in _LETTERS:
@@ -214,24 +221,37 @@ def _settled(unit: Unit) -> Unit:
 
 
 def _graph(spellings: dict[Tokens, int]) -> list[tuple]:
-    """Arcs for a prefix tree of the spellings, with all of its leaves joined in one last state."""
-    prefixes = sorted(
-        {tokens[:end] for tokens in spellings for end in range(len(tokens))}, key=lambda p: (len(p), p)
-    )
-    states = {prefix: state for state, prefix in enumerate(prefixes)}
-    last = len(states)
+    """Arcs for a unit's spellings.
 
-    def token_arc(prefix: Tokens, target: int, reading: int) -> tuple:
-        rests = (tokens[len(prefix) :] for tokens in spellings if tokens[: len(prefix)] == prefix)
-        optional = all(prefix[:-1] + rest in spellings for rest in rests)
-        return states[prefix[:-1]], target, prefix[-1], 0, 0.0, -1, reading, optional, False
+    Each spelling's rarest token settles its reading. What comes before and after that token is shared with other
+    spellings, so that shadda and a vowel in either order take two states rather than seven.
+    """
+    counts = Counter(token for tokens in spellings for token in set(tokens))
+    pivots = {
+        tokens: min(reversed(range(len(tokens))), key=lambda at: counts[tokens[at]])
+        for tokens in spellings
+        if tokens
+    }
+    heads = {tokens[:end] for tokens, pivot in pivots.items() for end in range(pivot + 1)}
+    pivots = {tokens: pivot for tokens, pivot in pivots.items() if tokens not in heads}
+    tails = {
+        tokens[start:] for tokens, pivot in pivots.items() for start in range(pivot + 1, len(tokens) + 1)
+    }
+    head_states = {
+        head: state for state, head in enumerate(sorted(heads, key=lambda head: (len(head), head)))
+    }
+    longest_first = sorted(tails, key=lambda tail: (-len(tail), tail))
+    tail_states = {tail: state for state, tail in enumerate(longest_first, len(heads))}
 
-    arcs = [token_arc(prefix, states[prefix], UNSETTLED) for prefix in prefixes[1:]]
-    for tokens, reading in sorted(
-        spellings.items(), key=lambda item: (item[0] not in states, item[1], item[0])
-    ):
-        if tokens in states:
-            arcs.append((states[tokens], last, EMPTY, 0, 0.0, -1, reading, False, False))
-        else:
-            arcs.append(token_arc(tokens, last, reading))
-    return arcs
+    optional: dict[tuple[int, int, int, int], bool] = {}  # by target, source, token and reading
+    for tokens, reading in spellings.items():
+        pivot = pivots.get(tokens, len(tokens))
+        steps = tokens if tokens in pivots else (*tokens, EMPTY)
+        states = [head_states[tokens[:end]] for end in range(pivot + 1)]
+        states += [tail_states[tokens[start:]] for start in range(pivot + 1, len(steps) + 1)]
+        for at, token in enumerate(steps):
+            key = states[at + 1], states[at], token, reading if at == pivot else UNSETTLED
+            can_go = token != EMPTY and tokens[:at] + tokens[at + 1 :] in spellings
+            optional[key] = optional.get(key, True) and can_go
+    in_order = sorted(optional, key=lambda key: (key[0], key[1], key[2] != EMPTY, key[3]))
+    return [(key[1], key[0], key[2], 0, 0.0, -1, key[3], optional[key], False) for key in in_order]

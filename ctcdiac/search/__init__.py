@@ -10,8 +10,9 @@ from ..errors import InputError
 from ..lattice import Lattice
 from ..result import Result, Word
 from . import prefix
-from .best_path import best_path, good_path
-from .frames import read_frames
+from .best_path import EXACT_FRAMES, best_path, good_path
+from .chain import best_in_chain
+from .frames import Frames, as_matrix, read_frames
 from .hearing import heard_steps
 from .posterior import posteriors
 from .words import build_words
@@ -28,14 +29,17 @@ def viterbi(log_probs: Any, lattice: Lattice, *, frame_duration: float = 0.02) -
         frame_duration: Seconds a frame, for the words' times.
 
     >>> from ctcdiac import Vocabulary, build_lattice
-    >>> lattice = build_lattice("ب", Vocabulary(["<pad>", "|", "ب", "َ", "ِ"]))
+    >>> lattice = build_lattice("te", Vocabulary(["<pad>", "|", "t", "e", "é"]), language="fr")
     >>> viterbi(np.log([[0.1, 0.1, 0.6, 0.1, 0.1], [0.1, 0.1, 0.1, 0.2, 0.5]]), lattice)
-    Result(text='بِ', score=-1.20)
+    Result(text='té', score=-1.20)
     """
-    frames = read_frames(log_probs, lattice, frame_duration)
-    lattice, steps, score = best_path(frames, lattice)
-    steps = heard_steps(frames, lattice, steps)
-    return _result(lattice, steps, lattice.readings(steps), score, frame_duration, len(frames.log_probs))
+    log_probs = as_matrix(log_probs, lattice, frame_duration)
+    if len(log_probs) <= EXACT_FRAMES and (found := best_in_chain(log_probs, lattice)):
+        steps, text, score = found
+        return Result(text, score, partial(build_words, lattice, steps, frame_duration, len(log_probs)))
+    lattice, frames = lattice.separated(), read_frames(log_probs, lattice)
+    path = best_path(frames, lattice)
+    return _along(path.steps, path.score, frames, lattice, frame_duration)
 
 
 def prefix_search(
@@ -48,17 +52,17 @@ def prefix_search(
     for name, value in (("beam", beam), ("nbest", nbest)):
         if not isinstance(value, int | np.integer) or not 1 <= value <= MAX_BEAM:
             raise InputError(f"{name} must be a whole number from 1 to {MAX_BEAM:,}, got {value!r}")
-    frames = read_frames(log_probs, lattice, frame_duration)
-    lattice, steps, _ = good_path(frames, lattice)
-    arcs, length, blank = lattice.arcs, len(frames.log_probs), lattice.speller.vocabulary.blank
-    states, exits, labels = prefix.index_exits(arcs, lattice.stems, lattice.readings(steps[:0]))
+    frames = read_frames(as_matrix(log_probs, lattice, frame_duration), lattice)
+    lattice = lattice.separated()
+    path, arcs, blank = good_path(frames, lattice).steps, lattice.arcs, lattice.speller.vocabulary.blank
+    states, exits, labels = prefix.index_exits(arcs, lattice.stems, lattice.readings(path[:0]))
     last, links = prefix.search(
-        frames.log_probs, blank, arcs, states, exits, labels, steps, int(max(beam, nbest))
+        frames.log_probs, blank, arcs, states, exits, labels, path, int(max(beam, nbest))
     )
     results: dict[str, Result] = {}
     for score, link in zip(last["total"].tolist(), last["link"].tolist(), strict=True):
-        steps = heard_steps(frames, lattice, prefix.follow(links, link, arcs, states, length))
-        result = _result(lattice, steps, lattice.readings(steps), score, frame_duration, length)
+        steps = prefix.follow(links, link, arcs, states, len(frames.log_probs))
+        result = _along(steps, score, frames, lattice, frame_duration)
         results.setdefault(result.text, result)  # two may differ only in a word that was not heard
         if len(results) == nbest:
             break
@@ -87,20 +91,20 @@ def posterior_decode(
     The other arguments are `viterbi`'s.
     """
     check_min_confidence(min_confidence)
-    frames = read_frames(log_probs, lattice, frame_duration)
-    lattice, path, _ = good_path(frames, lattice)
+    frames = read_frames(as_matrix(log_probs, lattice, frame_duration), lattice)
+    lattice = lattice.separated()
+    path = good_path(frames, lattice).steps
     steps = heard_steps(frames, lattice, path)
     table, said, score = posteriors(frames, lattice, path, steps, prune)
-    length = len(frames.log_probs)
+    words = partial(build_words, lattice, steps, frame_duration, len(frames.log_probs), posteriors=table)
     if revise:
-        words = build_words(lattice, steps, table.argmax(axis=1), frame_duration, length, table)
         slots = lattice.inventory.kinds["is_slot"][lattice.ids] > 0
-        table[slots] = revise(table[slots], words)
+        table[slots] = revise(table[slots], words(table.argmax(axis=1)))
     readings = table.argmax(axis=1)
     if min_confidence:
         doubtful = (table.max(axis=1) < min_confidence) | ~said
         readings[doubtful] = lattice.typed[doubtful]
-    return _result(lattice, steps, readings, score, frame_duration, length, table)
+    return Result(lattice.write(readings), score + lattice.weight_offset, partial(words, readings))
 
 
 def check_min_confidence(min_confidence: float) -> None:
@@ -108,14 +112,9 @@ def check_min_confidence(min_confidence: float) -> None:
         raise InputError(f"min_confidence must be from 0 to 1, got {min_confidence}")
 
 
-def _result(
-    lattice: Lattice,
-    steps: np.ndarray,
-    readings: np.ndarray,
-    score: float,
-    frame_duration: float,
-    length: int,
-    table: np.ndarray | None = None,
+def _along(
+    steps: np.ndarray, score: float, frames: Frames, lattice: Lattice, frame_duration: float
 ) -> Result:
-    words = partial(build_words, lattice, steps, readings, frame_duration, length, table)
-    return Result(lattice.write(readings), score + lattice.weight_offset, words)
+    steps = heard_steps(frames, lattice, steps)
+    words = partial(build_words, lattice, steps, frame_duration, len(frames.log_probs))
+    return Result(lattice.write(lattice.readings(steps)), score + lattice.weight_offset, words)

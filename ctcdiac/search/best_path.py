@@ -9,7 +9,6 @@ from ..errors import AlignmentError, ModelError
 from ..jit import kernel
 from ..lattice import Lattice
 from ..lattice.arcs import EMPTY, SKIP
-from .chain import NOT_FOUND, follow_chain
 from .corridor import Guide
 from .frames import BLANK_CAP, Frames
 from .sweep import STEP, sweep
@@ -25,37 +24,29 @@ _NO_CEILING = 1e300
 
 
 class Path(NamedTuple):
-    lattice: Lattice  # whose arcs the steps name
     steps: np.ndarray  # of sweep.STEP
+    regret: float
     score: float
 
 
 def best_path(frames: Frames, lattice: Lattice) -> Path:
-    """The best path of all for up to `EXACT_FRAMES`; beyond that, the best in a wide corridor."""
-    length, weighted = len(frames.log_probs), len(lattice.weights) > 0
-    if length <= EXACT_FRAMES and not (
-        weighted or lattice.has_filler or lattice.speller.trie or lattice.is_separated
-    ):
-        steps = np.empty(2 * len(lattice.ids) + 2, STEP)
-        first, score = follow_chain(*frames, lattice.arcs, steps)
-        if first != NOT_FOUND:
-            return Path(lattice, steps[first:], score)
-    lattice, sparse = lattice.separated(), -math.inf if weighted else 0.0
+    """The best path through a separated lattice: of all, up to `EXACT_FRAMES`, and then in a wide corridor."""
+    length, sparse = len(frames.log_probs), -math.inf if len(lattice.weights) else 0.0
     if length > EXACT_FRAMES:
-        return _in_corridor(frames, lattice, _WIDE, sparse)[0]
+        return _in_corridor(frames, lattice, _WIDE, sparse)
     if length <= _GUESS_FRAMES:
-        path, regret = _search(frames, lattice, _ANYWHERE, _GUESSED_REGRET, sparse)
-        if regret <= _GUESSED_REGRET:
+        path = _search(frames, lattice.arcs, _ANYWHERE, _GUESSED_REGRET, sparse)
+        if path.regret <= _GUESSED_REGRET:
             return path
-    _, regret = _in_corridor(frames, lattice, _NARROW, _UNLIKELY if weighted else 0.0)
-    return _search(frames, lattice, _ANYWHERE, regret * (1 + 1e-9) + 1e-6, sparse)[0]
+    regret = _in_corridor(frames, lattice, _NARROW, _roughly_sparse(lattice)).regret
+    return _search(frames, lattice.arcs, _ANYWHERE, regret * (1 + 1e-9) + 1e-6, sparse)
 
 
 def good_path(frames: Frames, lattice: Lattice) -> Path:
     """A path that is the best or nearly so, for other searches to keep close to."""
     if not lattice.tolerant:  # a mismatch can bend a strict lattice's path far from where it happens
-        return best_path(frames, lattice.separated())
-    return _in_corridor(frames, lattice.separated(), _FAIR, _UNLIKELY if len(lattice.weights) else 0.0)[0]
+        return best_path(frames, lattice)
+    return _in_corridor(frames, lattice, _FAIR, _roughly_sparse(lattice))
 
 
 def check_fit(lattice: Lattice, frames: int) -> None:
@@ -69,14 +60,20 @@ def check_fit(lattice: Lattice, frames: int) -> None:
         )
 
 
-def _in_corridor(frames: Frames, lattice: Lattice, margin: int, sparse: float) -> tuple[Path, float]:
+def _roughly_sparse(lattice: Lattice) -> float:
+    return _UNLIKELY if len(lattice.weights) else 0.0
+
+
+def _in_corridor(frames: Frames, lattice: Lattice, margin: int, sparse: float) -> Path:
     """Widens the corridor until a path fits."""
     guide = Guide(frames, lattice)
     while True:
         corridor = guide.corridor(margin)
-        path, regret = _search(frames, lattice, corridor, _NO_CEILING, sparse)
-        if regret < BLANK_CAP or (regret < np.inf and _is_possible(path, frames)):
-            return path, regret
+        path = _search(frames, lattice.arcs, corridor, _NO_CEILING, sparse)
+        if path.regret < BLANK_CAP or _is_possible(
+            path, frames.log_probs[:, lattice.speller.vocabulary.blank]
+        ):
+            return path
         check_fit(lattice, len(frames.log_probs))
         if margin > len(lattice.ids) and sparse == -math.inf:
             raise AlignmentError("every way to spell the text has probability zero in these log_probs")
@@ -85,26 +82,23 @@ def _in_corridor(frames: Frames, lattice: Lattice, margin: int, sparse: float) -
         margin, sparse = 4 * margin, -math.inf if margin > len(lattice.ids) else sparse
 
 
-def _search(
-    frames: Frames, lattice: Lattice, corridor: np.ndarray, ceiling: float, sparse: float
-) -> tuple[Path, float]:
-    """A path and its regret."""
-    arcs, length = lattice.arcs, len(frames.rows)
+def _search(frames: Frames, arcs: np.ndarray, corridor: np.ndarray, ceiling: float, sparse: float) -> Path:
+    length = len(frames.rows)
     steps = np.empty(len(arcs) + length, STEP)
     room = 128 * len(arcs) + 2 * length + 2  # memory that is never written to costs nothing
     while True:
         first, regret, score = sweep(*frames, arcs, corridor, ceiling, sparse, np.empty(room), steps)
         if not math.isnan(regret):
-            return Path(lattice, steps[first:].copy(), score), regret
+            return Path(steps[first:].copy(), regret, score)
         room *= 4
 
 
-def _is_possible(path: Path, frames: Frames) -> bool:
+def _is_possible(path: Path, blanks: np.ndarray) -> bool:
     """The sweep takes an impossible blank as merely very costly."""
-    needs_token = np.isinf(frames.log_probs[:, path.lattice.speller.vocabulary.blank])
+    needs_token = np.isinf(blanks)
     for _, start, end, _ in path.steps.tolist() if needs_token.any() else ():
         needs_token[start:end] = False
-    return not needs_token.any()
+    return path.regret < np.inf and not needs_token.any()
 
 
 @kernel

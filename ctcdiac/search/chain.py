@@ -8,8 +8,12 @@ sweep, scores are regrets, and a path that comes in under the ceiling is the bes
 import numpy as np
 
 from ..jit import inline, kernel
+from ..lattice import Lattice
 from ..lattice.arcs import EMPTY
+from ..lattice.codes import as_text, read_path, write_forms
+from .frames import CHANCE, FRAME, normalize, survey
 from .simd import LANES, above, gather, least, load, shift_in, splat, store
+from .sweep import STEP
 
 # The rows of the table, which has a column for each link. Link 0 has no token: it is where paths start.
 _SAYING = 0  # the regret of being in the link's token
@@ -22,23 +26,46 @@ _KEPT = np.dtype([("low", "i4"), ("high", "i4"), ("offset", "i8")])  # the links
 _FIRST_CEILING = 60.0
 _LAST_CEILING = 20_000.0  # beyond this, single precision is too coarse
 _ALL_LANES = (1 << LANES) - 1
-NOT_FOUND = -1
+_FOUND, _NOT_FOUND, _NOT_LOG_PROBS = range(3)
+
+
+def best_in_chain(log_probs: np.ndarray, lattice: Lattice) -> tuple[np.ndarray, str, float] | None:
+    """The best path's steps, text and score; None if the lattice is no chain, or fits very badly."""
+    speller, inventory = lattice.speller, lattice.inventory
+    if len(lattice.weights) or lattice.has_filler or not speller.makes_chains:
+        return None
+    model = speller.vocabulary.blank, speller.token_letters, speller.optional_count
+    text = lattice.arcs, lattice.ids, inventory.kinds, inventory.forms, inventory.form_bounds
+    outcome, steps, codes, score = _decode(log_probs, *model, *text)
+    if outcome == _NOT_LOG_PROBS:
+        outcome, steps, codes, score = _decode(normalize(log_probs), *model, *text)
+    return (steps, as_text(codes), score) if outcome == _FOUND else None
 
 
 @kernel
-def follow_chain(
-    log_probs: np.ndarray, rows: np.ndarray, chances: np.ndarray, arcs: np.ndarray, steps: np.ndarray
-) -> tuple[int, float]:
-    """Fill `steps` from its end, and return the first one's place and the score.
-
-    The place is `NOT_FOUND` if `arcs`, unweighted and with repeats not yet separated, is no chain or fits badly.
-    """
+def _decode(
+    log_probs: np.ndarray,
+    blank: int,
+    token_letters: np.ndarray,
+    optional_count: int,
+    arcs: np.ndarray,
+    ids: np.ndarray,
+    kinds: np.ndarray,
+    forms: np.ndarray,
+    form_bounds: np.ndarray,
+) -> tuple[int, np.ndarray, np.ndarray, float]:
+    """Everything in one call, since on a short clip the calls would take longer than the search."""
     frames, width = log_probs.shape
     room = (arcs[-1].target // LANES + 2) * LANES
     tokens, link_arcs, options = np.empty(room, np.int64), np.empty(room, np.int64), np.empty(width, np.int64)
     links, table_rows = _find_links(arcs, tokens, link_arcs, options)
-    if links == NOT_FOUND:
-        return NOT_FOUND, 0.0
+    steps = np.empty(2 * links, STEP)
+    if not 0 < links <= frames + 2:
+        return _NOT_FOUND, steps, forms, 0.0
+    rows, chances = np.empty(frames + 1, FRAME), np.empty(frames * optional_count + 1, CHANCE)
+    if not survey(log_probs, blank, token_letters, rows, chances):
+        return _NOT_LOG_PROBS, steps, forms, 0.0
+
     table = np.empty((table_rows, -(-links // LANES) * LANES), np.float32)
     _lay_table(arcs, tokens, link_arcs, options, links, table)
     kept, since = np.empty(frames + 1, _KEPT), np.empty(table_rows)
@@ -54,18 +81,26 @@ def follow_chain(
         if reached == frames and min(ends) <= ceiling:
             break
         if ceiling == _LAST_CEILING:
-            return NOT_FOUND, 0.0
+            return _NOT_FOUND, steps, forms, 0.0
         ceiling = min(ceiling * min(max(frames / (reached + 1), 1.7), 3.0), _LAST_CEILING)
 
     last = links - 1 if ends[1] < ends[0] else links - 2  # the last link is the optional delimiter
-    first = _trace(log_probs, rows, arcs, tokens, link_arcs, kept, history, last, steps)
-    score, time = 0.0, frames
-    for index in range(len(steps) - 1, first - 2, -1):
-        for frame in range(steps[index].end if index >= first else 0, time):
-            score += rows[np.uint64(frame)].blank
-        if index >= first:
-            score, time = score + steps[index].score, np.int64(steps[index].start)
-    return first, score
+    steps = steps[_trace(log_probs, rows, arcs, tokens, link_arcs, kept, history, last, steps) :]
+    readings = np.empty(len(ids), np.int64)
+    read_path(steps, arcs, arcs[:0], ids, kinds, table[:0], readings)
+    return _FOUND, steps, write_forms(ids, readings, forms, form_bounds), _score(rows, steps)
+
+
+@inline
+def _score(rows: np.ndarray, steps: np.ndarray) -> float:
+    score, time = 0.0, 0
+    for step in steps:
+        for row in rows[time : step.start]:
+            score += row.blank
+        score, time = score + step.score, np.int64(step.end)
+    for row in rows[time:]:
+        score += row.blank
+    return score
 
 
 @inline
@@ -76,22 +111,22 @@ def _find_links(
     for token in range(len(options)):
         options[token] = 0
     if arcs[-1].token == EMPTY:
-        return NOT_FOUND, 0
+        return 0, 0
     tokens[0], link_arcs[0] = 0, -1
     links, table_rows, state, is_open = 1, _OPTIONS, 0, False
     for index in range(len(arcs) - 2):
         arc = arcs[index]
         if arc.source + 1 != arc.target:
-            return NOT_FOUND, 0
+            return 0, 0
         if arc.target == state:
             if not (is_open and arc.optional):
-                return NOT_FOUND, 0
+                return 0, 0
             if not options[arc.token]:
                 options[arc.token] = table_rows
                 table_rows += 2
         elif arc.token == EMPTY:
             if is_open:
-                return NOT_FOUND, 0
+                return 0, 0
             is_open = True
         else:
             tokens[links], link_arcs[links], is_open = arc.token, index, False

@@ -27,8 +27,9 @@ FRAME = np.dtype(
 )
 _LATEST = np.dtype([("frame", "i8"), ("gain", "f8")])  # a token's last chance, and the best run to end there
 
-_NORMALIZED, _RAW = -1, -2
 _TOLERANCE = 0.01  # half-precision log-probabilities sum to 1 within this
+_SINGLE = np.dtype("f4")
+_HALVES = np.arange(1 << 16, dtype="u2").view("f2").astype("f4")
 BLANK_CAP = 1e5  # keeps sums finite where the blank is impossible
 
 
@@ -45,31 +46,59 @@ def check_duration(seconds: float) -> None:
         )
 
 
-def read_frames(log_probs: Any, lattice: Lattice, frame_duration: float) -> Frames:
+def as_matrix(log_probs: Any, lattice: Lattice, frame_duration: float) -> np.ndarray:
+    """Check a search's arguments. Returns one type of array, so that each kernel is compiled once."""
     if not isinstance(lattice, Lattice):
         raise InputError(f"lattice must come from build_lattice, got {type(lattice).__name__}")
-    speller = lattice.speller
-    log_probs = _as_matrix(log_probs, speller.filler)
-    if not frame_duration > 0:
-        raise InputError(f"frame_duration must be positive, got {frame_duration}")
-    length, blank = len(log_probs), speller.vocabulary.blank
-    check_duration(length * frame_duration)
+    if not 0 < frame_duration < math.inf:
+        raise InputError(f"frame_duration must be a positive number of seconds, got {frame_duration}")
+    if hasattr(log_probs, "detach"):  # a torch tensor, on any device and of any float type
+        log_probs = log_probs.detach().float().cpu().numpy()
+    try:
+        log_probs = np.asarray(log_probs)
+    except ValueError as error:
+        raise InputError(f"log_probs must be an array [frames, tokens]: {error}") from error
+    if log_probs.ndim == 3 and len(log_probs) == 1:
+        log_probs = log_probs[0]
+    width = lattice.speller.filler
+    if log_probs.shape[1:] != (width,) or log_probs.dtype.kind != "f":
+        raise InputError(
+            f"log_probs must be floats of shape [frames, {width}], as the vocabulary has {width} columns, "
+            f"got {log_probs.dtype} of shape {list(log_probs.shape)}"
+        )
+    check_duration(len(log_probs) * frame_duration)
+    if log_probs.dtype is _SINGLE and log_probs.flags.carray:
+        return log_probs
+    if log_probs.dtype == np.float16:
+        return _widen(np.array(log_probs, order="C").view("u2"), _HALVES)
+    return np.array(log_probs, _SINGLE, order="C")
 
+
+def read_frames(log_probs: np.ndarray, lattice: Lattice) -> Frames:
+    """Survey a matrix from `as_matrix`."""
+    speller, length = lattice.speller, len(log_probs)
     rows, chances = np.empty(length + 1, FRAME), np.empty(length * speller.optional_count + 1, CHANCE)
-    verdict = _survey(log_probs, blank, speller.token_letters, rows, chances)
-    if verdict >= 0:
-        raise InputError(f"log_probs has NaN, +inf or nothing but -inf in frame {verdict}")
-    if verdict == _RAW:
-        if log_probs.min() >= 0 and np.allclose(log_probs.sum(axis=1), 1, atol=2 * _TOLERANCE):
-            raise InputError(
-                "log_probs holds plain probabilities: pass their logarithm, or the model's logits"
-            )
-        log_probs = log_probs - log_probs[np.arange(length), rows["greedy"][:-1], None]
-        log_probs -= np.log(np.einsum("tv->t", np.exp(log_probs)))[:, None]
-        _survey(log_probs, blank, speller.token_letters, rows, chances)
+    blank = speller.vocabulary.blank
+    if not survey(log_probs, blank, speller.token_letters, rows, chances):
+        log_probs = normalize(log_probs)
+        survey(log_probs, blank, speller.token_letters, rows, chances)
     if lattice.has_filler:
         log_probs = with_filler(log_probs, rows["greedy"][:-1], blank)
     return Frames(log_probs, rows, chances)
+
+
+def normalize(values: np.ndarray) -> np.ndarray:
+    """Log-probabilities from logits. Anything else is an error."""
+    best = values[np.arange(len(values)), values.argmax(axis=1), None]
+    if not np.isfinite(best).all():
+        frame = np.isfinite(best).argmin()
+        raise InputError(f"log_probs has NaN, +inf or nothing but -inf in frame {frame}")
+    if values[0].min() >= 0 and values.min() >= 0 and np.allclose(values.sum(axis=1), 1, atol=2 * _TOLERANCE):
+        raise InputError("log_probs holds plain probabilities: pass their logarithm, or the model's logits")
+    values = values - best
+    with np.errstate(under="ignore"):
+        values -= np.log(np.einsum("tv->t", np.exp(values)))[:, None]
+    return values
 
 
 @kernel
@@ -86,30 +115,21 @@ def with_filler(log_probs: np.ndarray, greedy: np.ndarray, blank: int) -> np.nda
     return wider
 
 
-def _as_matrix(log_probs: Any, width: int) -> np.ndarray:
-    if hasattr(log_probs, "detach"):  # a torch tensor, on any device and of any float type
-        log_probs = log_probs.detach().float().cpu().numpy()
-    try:
-        log_probs = np.asarray(log_probs)
-    except ValueError as error:
-        raise InputError(f"log_probs must be an array [frames, tokens]: {error}") from error
-    if log_probs.ndim == 3 and len(log_probs) == 1:
-        log_probs = log_probs[0]
-    if log_probs.ndim != 2 or log_probs.shape[1] != width or log_probs.dtype.kind != "f":
-        raise InputError(
-            f"log_probs must be floats of shape [frames, {width}], as the vocabulary has {width} columns, "
-            f"got {log_probs.dtype} of shape {list(log_probs.shape)}"
-        )
-    # One array type, so that each kernel is compiled once.
-    log_probs = np.ascontiguousarray(log_probs, np.float32)
-    return log_probs if log_probs.flags.writeable else log_probs.copy()
+@kernel
+def _widen(halves: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """By table, because NumPy's own cast from half precision takes as long as a search."""
+    floats = np.empty(halves.shape, np.float32)
+    for frame in range(len(halves)):
+        for token in range(halves.shape[1]):
+            floats[frame, token] = values[halves[frame, token]]
+    return floats
 
 
 @kernel
-def _survey(
+def survey(
     log_probs: np.ndarray, blank: int, letters: np.ndarray, rows: np.ndarray, chances: np.ndarray
-) -> int:
-    """Fill `rows` and `chances`. Returns the first invalid frame, or else the kind of values seen."""
+) -> bool:
+    """Fill `rows` and `chances`. Returns whether these are valid log-probabilities."""
     frames, width = log_probs.shape
     latest = np.empty(width, _LATEST)
     for token in range(width):
@@ -127,12 +147,12 @@ def _survey(
                 bits &= bits - np.uint64(1)
                 value = log_probs[frame, token]
                 if math.isnan(value) or math.isnan(floor):
-                    return frame
+                    return False
                 row.greedy, best = token if value > best else row.greedy, max(best, value)
                 chances[count].frame, chances[count].token = frame, token
                 count += np.uint64(letters[token] == 0)  # a token with a letter is never optional
         if math.isinf(best):
-            return frame
+            return False
         row.blank = max(row.blank, best - BLANK_CAP)
         waited += best - row.blank
         if best > highest:
@@ -146,9 +166,7 @@ def _survey(
     for index in range(count):
         _price(chances[index], latest[chances[index].token], log_probs, rows)
     # Summing every frame would take longer than the search, and these two give logits away.
-    if frames and not (_sums_to_one(log_probs[surest]) and _sums_to_one(log_probs[least_sure])):
-        return _RAW
-    return _NORMALIZED
+    return frames == 0 or (_sums_to_one(log_probs[surest]) and _sums_to_one(log_probs[least_sure]))
 
 
 @inline

@@ -15,13 +15,13 @@ from ..result import Letter, Word
 def build_words(
     lattice: Lattice,
     steps: np.ndarray,
-    readings: np.ndarray,
     frame_duration: float,
     length: int,
+    readings: np.ndarray | None = None,
     posteriors: np.ndarray | None = None,
 ) -> list[Word]:
-    """Times come from `steps`. Confidences come from `posteriors` [units, readings], or else from `steps` too."""
-    units, chosen = lattice.units(), readings.tolist()
+    """Times come from `steps`. So do readings and confidences, unless they are given."""
+    units, chosen = lattice.units(), (lattice.readings(steps) if readings is None else readings).tolist()
     sounds = lattice.inventory.kinds["sound"][lattice.ids].tolist()
     spans: dict[int, list[float]] = {}  # unit -> start, end, log-probability, frames
     for index, start, end, score in _characters(lattice, steps):
