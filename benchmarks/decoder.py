@@ -20,11 +20,7 @@ from .peers import FastCTCDecode, Flashlight, Kaldi
 from .posteriors import FRAME_RATE, Clip
 
 LENGTHS = {"12 s": (12, 100), "60 s": (60, 30), "6 min": (360, 5), "60 min": (3600, 1)}  # seconds, inputs
-KALDI, VITERBI, POSTERIOR = (
-    "Kaldi FasterDecoder, beam 16",
-    "`viterbi`",
-    "`posterior_decode`, weighted and tolerant",
-)
+KALDI, VITERBI, POSTERIOR = ("Kaldi FasterDecoder, beam 16", "`viterbi`", "`posterior_decode`, weighted and tolerant")
 PREFIX, FLASHLIGHT = "`prefix_search`, beam 10", "flashlight, beam 10, unconstrained"
 RATIOS = [(VITERBI, KALDI), (POSTERIOR, KALDI), (PREFIX, FLASHLIGHT)]
 ROUNDS = 3
@@ -88,9 +84,7 @@ def check_hour(vocabulary: ctcdiac.Vocabulary, clips: list[Clip]) -> None:
     ours = score(*hour)
     memory = peak_megabytes() - before
     # In the hour a clip has no delimiter of its own at either end, so that is how each is scored.
-    marked = (
-        ctcdiac.viterbi(clip.log_probs, ctcdiac.build_lattice(clip.text, vocabulary)).text for clip in clips
-    )
+    marked = (ctcdiac.viterbi(clip.log_probs, ctcdiac.build_lattice(clip.text, vocabulary)).text for clip in clips)
     pieces = sum(score(clip.log_probs, text, complete=True) for clip, text in zip(clips, marked, strict=True))
     print(
         f"60 min: viterbi scores {ours:.0f} in {memory:.0f} MB, the clips one by one {pieces:.0f}, "
@@ -109,11 +103,7 @@ def show(seconds: float | None) -> str:
     if seconds is None:
         return ""
     value, unit = (
-        (seconds, "s")
-        if seconds >= 1
-        else (seconds * 1e3, "ms")
-        if seconds >= 1e-3
-        else (seconds * 1e6, "µs")
+        (seconds, "s") if seconds >= 1 else (seconds * 1e3, "ms") if seconds >= 1e-3 else (seconds * 1e6, "µs")
     )
     return f"{value:.3g} {unit}"
 
@@ -122,9 +112,7 @@ def plot(times: dict[str, dict[str, float]], durations: dict[str, float], path: 
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(9, 4.5), layout="constrained")
-    axes = figure.add_subplot(
-        xscale="log", yscale="log", xlabel="audio (s)", ylabel="text in to text out (s)"
-    )
+    axes = figure.add_subplot(xscale="log", yscale="log", xlabel="audio (s)", ylabel="text in to text out (s)")
     for name, row in times.items():
         axes.plot(
             [durations[size] for size in row],
@@ -153,17 +141,11 @@ def main() -> None:
     for size, inputs in sizes.items():
         for name, seconds in mean_seconds(contenders, inputs).items():
             times.setdefault(name, {})[size] = seconds
-    durations = {
-        size: np.mean([len(c.log_probs) for c in inputs]) / FRAME_RATE for size, inputs in sizes.items()
-    }
+    durations = {size: np.mean([len(c.log_probs) for c in inputs]) / FRAME_RATE for size, inputs in sizes.items()}
     if args.k2:  # on a few inputs near the mean length, since it takes seconds and gigabytes
         times["k2, the paper's settings"] = {
             size: k2_seconds(args.k2, vocabulary, inputs)
-            for size, inputs in (
-                ("clips", clips[::8]),
-                ("12 s", sizes["12 s"][:12]),
-                ("60 s", sizes["60 s"][:1]),
-            )
+            for size, inputs in (("clips", clips[::8]), ("12 s", sizes["12 s"][:12]), ("60 s", sizes["60 s"][:1]))
         }
 
     print("| Decoder |", *(f"{size} ({duration:.4g} s) |" for size, duration in durations.items()))

@@ -24,12 +24,7 @@ def decode(topology, log_probs, labels, marks):
     graph = k2.create_fsa_vec([k2.compose(topology, text, treat_epsilons_specially=False)])
     frames = k2.DenseFsaVec(torch.tensor(log_probs)[None], torch.tensor([[0, 0, len(log_probs)]]).int())
     lattice = k2.intersect_dense_pruned(
-        graph,
-        frames,
-        search_beam=102400,
-        output_beam=100000,
-        min_active_states=12000,
-        max_active_states=100000,
+        graph, frames, search_beam=102400, output_beam=100000, min_active_states=12000, max_active_states=100000
     )
     path = k2.shortest_path(lattice, use_double_scores=True)
     return path.aux_labels, path.scores.sum().item()

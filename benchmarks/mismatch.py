@@ -52,9 +52,7 @@ def refusals(diacritizer: Diacritizer, clips: list[Clip], rng: np.random.Generat
         white = rng.normal(0, level, 5 * rate)
         for noise in (white, np.convolve(white, np.ones(30) / 8, "same")):
             log_probs = diacritizer.log_probs(noise, rate)
-            empty += [
-                restore(diacritizer, log_probs, clips[i].words) is None for i in rng.choice(len(clips), 25)
-            ]
+            empty += [restore(diacritizer, log_probs, clips[i].words) is None for i in rng.choice(len(clips), 25)]
     found = {"their own text": own, "another clip's text": other, "silence or noise": empty}
     return {f"refused with {name}": f"{sum(flags)} of {len(flags)}" for name, flags in found.items()}
 

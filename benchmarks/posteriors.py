@@ -17,7 +17,7 @@ class Clip(NamedTuple):
 
 
 def load(path: Path | None) -> tuple[Vocabulary, list[Clip]]:
-    """An .npz holds `log_probs` end to end, each clip's `frames` and `texts`, and `tokens`, blank and delimiter first."""
+    """An .npz holds `log_probs` end to end, each clip's `frames` and `texts`, and `tokens` (blank, then |)."""
     if path is None:
         return synthesize()
     with np.load(path) as stored:

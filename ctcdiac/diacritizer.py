@@ -98,16 +98,14 @@ class Diacritizer:
         return result
 
 
-def diacritize(
-    audio: Any, text: str, sampling_rate: int | None = None, *, model: Any = None, **options: Any
-) -> str:
+def diacritize(audio: Any, text: str, sampling_rate: int | None = None, *, model: Any = None, **options: Any) -> str:
     """`text` with the marks that are spoken in `audio`. It takes `Diacritizer`'s options, and loads a model once."""
     if isinstance(model, str | os.PathLike | None):
         model = _load_once(model, language=options.get("language", "ar"), device=options.get("device"))
     return Diacritizer(model, **options)(audio, text, sampling_rate).text
 
 
-_load_once = lru_cache(maxsize=2)(load_model)
+_load_once: Any = lru_cache(maxsize=2)(load_model)
 
 
 def _check_heard(result: Result, lattice: Lattice, log_probs: np.ndarray) -> None:

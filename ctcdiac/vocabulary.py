@@ -80,9 +80,7 @@ class Vocabulary:
             elif token in NO_MARK_TOKENS:
                 texts[column] = ""
             elif not (len(token) > 2 and token[0] + token[-1] in ("<>", "[]")):
-                texts[column] = (
-                    token.replace(SENTENCEPIECE, " ") if self.word_delimiter == SENTENCEPIECE else token
-                )
+                texts[column] = token.replace(SENTENCEPIECE, " ") if self.word_delimiter == SENTENCEPIECE else token
         return texts
 
     def _is_transliterated(self, orthography: Orthography) -> bool:

@@ -95,19 +95,10 @@ def build_lattice(
     ids, inventory = speller.encode(text, complete=complete)
     weights, offset = _NO_WEIGHTS, 0.0
     if prior is not None:
-        weights, offset = _weights(
-            prior(text) if callable(prior) else prior, ids, inventory, speller.orthography
-        )
+        weights, offset = _weights(prior(text) if callable(prior) else prior, ids, inventory, speller.orthography)
     open_ends = not complete or speller.trie is not None  # SentencePiece begins with its delimiter
     arcs, has_filler = join(
-        ids,
-        inventory.kinds,
-        inventory.arcs,
-        weights,
-        speller.delimiter,
-        speller.filler,
-        bool(tolerant),
-        open_ends,
+        ids, inventory.kinds, inventory.arcs, weights, speller.delimiter, speller.filler, bool(tolerant), open_ends
     )
     stems = _NO_STEMS
     if speller.trie:
@@ -127,9 +118,7 @@ def _weights(
     prior: np.ndarray, ids: np.ndarray, inventory: Inventory, orthography: Orthography
 ) -> tuple[np.ndarray, float]:
     if isinstance(prior, bool | str):
-        raise InputError(
-            f"prior must be an array or a function, such as ctcdiac.load_prior('ar'), got {prior!r}"
-        )
+        raise InputError(f"prior must be an array or a function, such as ctcdiac.load_prior('ar'), got {prior!r}")
     prior = np.asarray(prior, "f4")
     slots = np.flatnonzero(inventory.kinds["is_slot"].take(ids))
     if prior.shape != (len(slots), orthography.width):
@@ -149,7 +138,7 @@ def _level(weights: np.ndarray, ids: np.ndarray, form_bounds: np.ndarray) -> flo
     """Rule out what typed marks rule out, put each unit's best at 0, and return the sum of those."""
     width, offset = weights.shape[1], 0.0
     for unit in range(len(ids)):
-        bounds, best = form_bounds[ids[unit]], np.float32(-np.inf)
+        bounds, best = form_bounds[ids[unit]], -np.inf
         for reading in range(width):
             if not weights[unit, reading] < np.inf:
                 return np.nan

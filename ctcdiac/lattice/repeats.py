@@ -39,15 +39,11 @@ def separate_repeats(arcs: np.ndarray, filler: int) -> np.ndarray:
 
 @inline
 def _can_end_with(last_tokens: np.ndarray, state: int, token: int) -> bool:
-    return (
-        last_tokens[state, token >> 6 & last_tokens.shape[1] - 1] >> np.uint64(token & 63) & np.uint64(1) != 0
-    )
+    return last_tokens[state, token >> 6 & last_tokens.shape[1] - 1] >> np.uint64(token & 63) & np.uint64(1) != 0
 
 
 @inline
-def _copy_states(
-    arcs: np.ndarray, last_tokens: np.ndarray, filler: int, copies: np.ndarray, out: np.ndarray
-) -> int:
+def _copy_states(arcs: np.ndarray, last_tokens: np.ndarray, filler: int, copies: np.ndarray, out: np.ndarray) -> int:
     """Fill `out` from its end, since a state's copies are known once the arcs from it have been seen."""
     states = len(last_tokens)
     for state in range(states):  # each state is its own first copy; `number` is 0 until an arc leaves from it

@@ -82,9 +82,7 @@ class Speller:
     def makes_chains(self) -> bool:
         """Whether, to judge by one letter, a reading is the letter's token and at most one more."""
         for letter, forms in self.orthography.readings.items():
-            if len(forms) > 1 and (
-                lengths := [len(tokens) for form in forms for tokens in self._spell(form, letter)]
-            ):
+            if len(forms) > 1 and (lengths := [len(tokens) for form in forms for tokens in self._spell(form, letter)]):
                 return not self.trie and max(lengths) == 2
         return False
 
@@ -112,14 +110,13 @@ class Speller:
             self._check_marks()
         old = self.inventory
         ids = old.ids | {unit: index for index, unit in enumerate(units, len(old.ids))}
-        kinds, arcs, forms, width = [], [], [], self.orthography.width
+        kinds, forms, width = [], [], self.orthography.width
+        arcs: list[tuple] = []
         for unit in units:
             sound, spellings = self._sound(unit)
             graph, first = _graph(spellings), len(old.arcs) + len(arcs)
             skeleton = self._skeleton(unit.letter or unit.text)[:1] if sound == SPELLED else ""
-            kinds.append(
-                (sound, unit.reading, bool(unit.letter), ord(skeleton or "\0"), first, first + len(graph))
-            )
+            kinds.append((sound, unit.reading, bool(unit.letter), ord(skeleton or "\0"), first, first + len(graph)))
             arcs += graph
             forms += ["", *(form or "" for form in unit.written), *[""] * (width - len(unit.written))]
         bounds = len(old.forms) + np.cumsum([*map(len, forms)], dtype="u4").reshape(-1, width + 1)
@@ -139,9 +136,7 @@ class Speller:
     def _stands_alone(self, unit: Unit) -> bool:
         """Whether the unit is one character that reads the same in any text without marks."""
         text = unit.text
-        return (
-            len(text) == 1 and not self.orthography.attaches(text) and [unit] == self.orthography.split(text)
-        )
+        return len(text) == 1 and not self.orthography.attaches(text) and [unit] == self.orthography.split(text)
 
     def _skeleton(self, text: str) -> str:
         return "".join(c for c in fold(self.orthography.strip(text)) if category(c) in _LETTERS)
@@ -169,9 +164,7 @@ class Speller:
             forms = self.orthography.readings[unit.letter]
             spellings = {
                 tokens: reading
-                for reading, form in reversed(
-                    list(enumerate(forms))
-                )  # of two that fold alike, the first wins
+                for reading, form in reversed(list(enumerate(forms)))  # of two that fold alike, the first wins
                 if unit.written[reading] is not None
                 for tokens in self._spell(form, unit.letter)
             }
@@ -200,9 +193,7 @@ class Speller:
         found = [tokens for text in orders for tokens in self._segment(text)]
         shortest = [tokens for tokens in found if len(tokens) == min(map(len, found))]
         if whole == bare and len(self.orthography.readings.get(letter, ())) > 1:
-            shortest += [
-                (*tokens, column) for tokens in shortest for column in self._pieces.get(_NO_MARK, ())
-            ]
+            shortest += [(*tokens, column) for tokens in shortest for column in self._pieces.get(_NO_MARK, ())]
         return shortest
 
     def _segment(self, text: str) -> Iterator[Tokens]:
@@ -228,18 +219,12 @@ def _graph(spellings: dict[Tokens, int]) -> list[tuple]:
     """
     counts = Counter(token for tokens in spellings for token in set(tokens))
     pivots = {
-        tokens: min(reversed(range(len(tokens))), key=lambda at: counts[tokens[at]])
-        for tokens in spellings
-        if tokens
+        tokens: min(reversed(range(len(tokens))), key=lambda at: counts[tokens[at]]) for tokens in spellings if tokens
     }
     heads = {tokens[:end] for tokens, pivot in pivots.items() for end in range(pivot + 1)}
     pivots = {tokens: pivot for tokens, pivot in pivots.items() if tokens not in heads}
-    tails = {
-        tokens[start:] for tokens, pivot in pivots.items() for start in range(pivot + 1, len(tokens) + 1)
-    }
-    head_states = {
-        head: state for state, head in enumerate(sorted(heads, key=lambda head: (len(head), head)))
-    }
+    tails = {tokens[start:] for tokens, pivot in pivots.items() for start in range(pivot + 1, len(tokens) + 1)}
+    head_states = {head: state for state, head in enumerate(sorted(heads, key=lambda head: (len(head), head)))}
     longest_first = sorted(tails, key=lambda tail: (-len(tail), tail))
     tail_states = {tail: state for state, tail in enumerate(longest_first, len(heads))}
 

@@ -56,9 +56,7 @@ def prefix_search(
     lattice = lattice.separated()
     path, arcs, blank = good_path(frames, lattice).steps, lattice.arcs, lattice.speller.vocabulary.blank
     states, exits, labels = prefix.index_exits(arcs, lattice.stems, lattice.readings(path[:0]))
-    last, links = prefix.search(
-        frames.log_probs, blank, arcs, states, exits, labels, path, int(max(beam, nbest))
-    )
+    last, links = prefix.search(frames.log_probs, blank, arcs, states, exits, labels, path, int(max(beam, nbest)))
     results: dict[str, Result] = {}
     for score, link in zip(last["total"].tolist(), last["link"].tolist(), strict=True):
         steps = prefix.follow(links, link, arcs, states, len(frames.log_probs))
@@ -112,9 +110,7 @@ def check_min_confidence(min_confidence: float) -> None:
         raise InputError(f"min_confidence must be from 0 to 1, got {min_confidence}")
 
 
-def _along(
-    steps: np.ndarray, score: float, frames: Frames, lattice: Lattice, frame_duration: float
-) -> Result:
+def _along(steps: np.ndarray, score: float, frames: Frames, lattice: Lattice, frame_duration: float) -> Result:
     steps = heard_steps(frames, lattice, steps)
     words = partial(build_words, lattice, steps, frame_duration, len(frames.log_probs))
     return Result(lattice.write(lattice.readings(steps)), score + lattice.weight_offset, words)

@@ -70,9 +70,7 @@ def _in_corridor(frames: Frames, lattice: Lattice, margin: int, sparse: float) -
     while True:
         corridor = guide.corridor(margin)
         path = _search(frames, lattice.arcs, corridor, _NO_CEILING, sparse)
-        if path.regret < BLANK_CAP or _is_possible(
-            path, frames.log_probs[:, lattice.speller.vocabulary.blank]
-        ):
+        if path.regret < BLANK_CAP or _is_possible(path, frames.log_probs[:, lattice.speller.vocabulary.blank]):
             return path
         check_fit(lattice, len(frames.log_probs))
         if margin > len(lattice.ids) and sparse == -math.inf:

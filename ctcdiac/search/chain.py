@@ -74,10 +74,7 @@ def _decode(
     ceiling = _LAST_CEILING if links <= 4 * LANES else _FIRST_CEILING + 0.1 * frames
     while True:
         reached = _advance(log_probs, rows, chances, tokens, options, ceiling, table, since, kept, history)
-        ends = (
-            _kept(history, kept[reached], _DONE, links - 2),
-            _kept(history, kept[reached], _DONE, links - 1),
-        )
+        ends = (_kept(history, kept[reached], _DONE, links - 2), _kept(history, kept[reached], _DONE, links - 1))
         if reached == frames and min(ends) <= ceiling:
             break
         if ceiling == _LAST_CEILING:
@@ -104,9 +101,7 @@ def _score(rows: np.ndarray, steps: np.ndarray) -> float:
 
 
 @inline
-def _find_links(
-    arcs: np.ndarray, tokens: np.ndarray, link_arcs: np.ndarray, options: np.ndarray
-) -> tuple[int, int]:
+def _find_links(arcs: np.ndarray, tokens: np.ndarray, link_arcs: np.ndarray, options: np.ndarray) -> tuple[int, int]:
     """Note each link's token and arc, and each optional token's row. Returns how many links and rows there are."""
     for token in range(len(options)):
         options[token] = 0
@@ -140,12 +135,7 @@ def _find_links(
 
 @inline
 def _lay_table(
-    arcs: np.ndarray,
-    tokens: np.ndarray,
-    link_arcs: np.ndarray,
-    options: np.ndarray,
-    links: int,
-    table: np.ndarray,
+    arcs: np.ndarray, tokens: np.ndarray, link_arcs: np.ndarray, options: np.ndarray, links: int, table: np.ndarray
 ) -> None:
     for at in range(0, table.size, LANES):
         store(table, at, splat(np.inf))
@@ -186,10 +176,7 @@ def _advance(
     table[_SAID, 0] = table[_DONE, 0] = 0.0
     for time in range(frames + 1):
         if time % 4 == 0:
-            while (
-                low < high
-                and above(least(load(table, said + low), load(table, done + low)), limit) == _ALL_LANES
-            ):
+            while low < high and above(least(load(table, said + low), load(table, done + low)), limit) == _ALL_LANES:
                 low += LANES
             while low < high and above(load(table, said + high - LANES), limit) == _ALL_LANES:
                 if above(load(table, done + high - LANES), limit) != _ALL_LANES:
@@ -245,9 +232,7 @@ def _clear(table: np.ndarray, link: int) -> None:
 def _kept(history: np.ndarray, kept: np.record, row: int, link: int) -> float:
     if not kept.low <= link < kept.high:
         return np.float32(np.inf)
-    return history[
-        np.uint64(kept.offset + 2 * ((link & -LANES) - kept.low) + (row - _SAID) * LANES + link % LANES)
-    ]
+    return history[np.uint64(kept.offset + 2 * ((link & -LANES) - kept.low) + (row - _SAID) * LANES + link % LANES)]
 
 
 @inline

@@ -72,11 +72,7 @@ def _chain(text: np.ndarray, heard: np.ndarray, stretch: int) -> np.ndarray:
                     middle = (low + high) // 2
                     low, high = (middle, high) if ends[middle] < place else (low, middle)
                 if high > length or place < ends[high]:
-                    links[link_count, 0], links[link_count, 1], links[link_count, 2] = (
-                        at,
-                        place,
-                        last_links[low],
-                    )
+                    links[link_count, 0], links[link_count, 1], links[link_count, 2] = (at, place, last_links[low])
                     ends[high], last_links[high] = place, link_count
                     link_count += 1
                     length = max(length, high)
@@ -115,9 +111,7 @@ def _corridor(letters: np.ndarray, anchors: np.ndarray, times: np.ndarray, margi
             share = (letter - left) / written
             places[letter] = left_place + int(share * spoken)
             guesses[letter] = times[places[letter]]
-            if (
-                4 * spoken < written
-            ):  # the model wrote next to nothing here, so spread the letters over the time
+            if 4 * spoken < written:  # the model wrote next to nothing here, so spread the letters over the time
                 begin = times[left_place] if left else 0
                 guesses[letter] = begin + int(share * (times[right_place] - begin))
             reach[letter] = margin / 3 * min(abs(written - spoken) + min(written, spoken) / 4, _MOST_DOUBT)

@@ -28,11 +28,7 @@ class Sums(NamedTuple):
 
 
 def forward_backward(
-    log_probs: np.ndarray,
-    arcs: np.ndarray,
-    blank: int,
-    bands: np.ndarray | None = None,
-    occupancy: bool = False,
+    log_probs: np.ndarray, arcs: np.ndarray, blank: int, bands: np.ndarray | None = None, occupancy: bool = False
 ) -> Sums:
     """Sum over the paths through `arcs`: exactly, or within `bands` [T + 1]."""
     frames, states = len(log_probs), int(arcs[-1]["target"]) + 1
@@ -96,9 +92,7 @@ def _forward(
             for index in range(first_arcs[state], first_arcs[state + 1]):
                 arc = arcs[index]
                 if arc.token == EMPTY:
-                    passing = _plus(
-                        passing, _times(_ready(ready, band, arc.source, zero), weights[index], log), log
-                    )
+                    passing = _plus(passing, _times(_ready(ready, band, arc.source, zero), weights[index], log), log)
                 elif time:
                     if arc.source != source:
                         source, entering = arc.source, _ready(ready, bands[frame], arc.source, zero)
@@ -172,16 +166,10 @@ def _backward(
                 elif time:
                     if arc.source != source:
                         _gather(leaving, before, bands[frame], source, gathered, log)
-                        source, entering, gathered = (
-                            arc.source,
-                            _ready(ready, bands[frame], arc.source, zero),
-                            zero,
-                        )
+                        source, entering, gathered = (arc.source, _ready(ready, bands[frame], arc.source, zero), zero)
                     value = _plus(zero if stale else emitting[index], held if arc.gap else either, log)
                     if emitted is not None and shares is not None:
-                        shares[frame, arc.token] += _probability(
-                            _times(value, emitted[time, index], log), log
-                        )
+                        shares[frame, arc.token] += _probability(_times(value, emitted[time, index], log), log)
                     value = emitting[index] = _times(value, _times(tokens[frame, arc.token], scale, log), log)
                     longest, value = max(longest, value), _times(value, weights[index], log)
                     gathered, flow = _plus(gathered, value, log), _times(value, entering, log)
@@ -199,9 +187,7 @@ def _ready(ready: np.ndarray, band: np.record, state: int, zero: float) -> float
 
 
 @inline
-def _gather(
-    leaving: np.ndarray, row: int, band: np.record, state: int, value: float, log: bool | None
-) -> None:
+def _gather(leaving: np.ndarray, row: int, band: np.record, state: int, value: float, log: bool | None) -> None:
     if band.low <= state < band.high:
         leaving[row, np.uint64(state)] = _plus(leaving[row, np.uint64(state)], value, log)
 

@@ -41,9 +41,7 @@ class Frames(NamedTuple):
 
 def check_duration(seconds: float) -> None:
     if seconds > MAX_SECONDS + 1:
-        raise InputError(
-            f"the recording lasts {seconds / 3600:.1f} hours, and the limit is {MAX_SECONDS // 3600}"
-        )
+        raise InputError(f"the recording lasts {seconds / 3600:.1f} hours, and the limit is {MAX_SECONDS // 3600}")
 
 
 def as_matrix(log_probs: Any, lattice: Lattice, frame_duration: float) -> np.ndarray:
@@ -109,9 +107,7 @@ def with_filler(log_probs: np.ndarray, greedy: np.ndarray, blank: int) -> np.nda
     for frame in range(frames):
         for token in range(width):
             wider[frame, token] = log_probs[frame, token]
-        wider[frame, width] = (
-            -np.inf if greedy[frame] == blank else log_probs[frame, greedy[frame]] - FILLER_FRAME_COST
-        )
+        wider[frame, width] = -np.inf if greedy[frame] == blank else log_probs[frame, greedy[frame]] - FILLER_FRAME_COST
     return wider
 
 
@@ -126,9 +122,7 @@ def _widen(halves: np.ndarray, values: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def survey(
-    log_probs: np.ndarray, blank: int, letters: np.ndarray, rows: np.ndarray, chances: np.ndarray
-) -> bool:
+def survey(log_probs: np.ndarray, blank: int, letters: np.ndarray, rows: np.ndarray, chances: np.ndarray) -> bool:
     """Fill `rows` and `chances`. Returns whether these are valid log-probabilities."""
     frames, width = log_probs.shape
     latest = np.empty(width, _LATEST)

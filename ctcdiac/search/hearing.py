@@ -23,9 +23,7 @@ def heard_steps(frames: Frames, lattice: Lattice, steps: np.ndarray) -> np.ndarr
         return steps
     steps, speller = steps.copy(), lattice.speller
     spelled = lattice.inventory.kinds["sound"].take(lattice.ids) == SPELLED
-    return steps[
-        : _keep_heard(frames.log_probs, frames.rows, lattice.arcs, steps, spelled, speller.token_letters)
-    ]
+    return steps[: _keep_heard(frames.log_probs, frames.rows, lattice.arcs, steps, spelled, speller.token_letters)]
 
 
 @kernel
@@ -45,11 +43,7 @@ def _keep_heard(
             after = np.int64(arc.unit)
             while after < len(spelled) and spelled[after]:
                 after += 1
-            while (
-                end < len(steps)
-                and arcs[steps[end].arc].reading >= UNSETTLED
-                and arcs[steps[end].arc].unit < after
-            ):
+            while end < len(steps) and arcs[steps[end].arc].reading >= UNSETTLED and arcs[steps[end].arc].unit < after:
                 end += 1
             heard = _is_heard(log_probs, rows, arcs, steps[first:end], letters)
         for index in range(first, end if heard else first):
@@ -60,9 +54,7 @@ def _keep_heard(
 
 
 @inline
-def _is_heard(
-    log_probs: np.ndarray, rows: np.ndarray, arcs: np.ndarray, word: np.ndarray, letters: np.ndarray
-) -> bool:
+def _is_heard(log_probs: np.ndarray, rows: np.ndarray, arcs: np.ndarray, word: np.ndarray, letters: np.ndarray) -> bool:
     """Count the letters that the path and the model's free output disagree on. One held for long counts once."""
     length, errors, worst, frame = 0, 0.0, 0.0, np.int64(word[0].start)
     for step in word:

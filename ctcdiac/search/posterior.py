@@ -96,9 +96,7 @@ def _tabulate(
         total = 0.0
         for reading in range(table.shape[1]):
             if not said[unit]:
-                table[unit, reading] = (
-                    math.exp(weights[unit, reading]) if len(weights) else reading == typed[unit]
-                )
+                table[unit, reading] = math.exp(weights[unit, reading]) if len(weights) else reading == typed[unit]
             total += table[unit, reading]
         for reading in range(table.shape[1]):
             table[unit, reading] /= total

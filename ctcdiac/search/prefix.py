@@ -41,16 +41,10 @@ _MIX = 0x5851F42D4C957F2D
 
 
 @kernel
-def index_exits(
-    arcs: np.ndarray, stems: np.ndarray, defaults: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def index_exits(arcs: np.ndarray, stems: np.ndarray, defaults: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The states, the arcs by source, and what each arc adds to the hash of a text."""
     count = arcs[-1].target + 1
-    states, exits, labels = (
-        np.empty(count + 1, _STATE),
-        np.empty(len(arcs), _EXIT),
-        np.empty(len(arcs), np.int64),
-    )
+    states, exits, labels = (np.empty(count + 1, _STATE), np.empty(len(arcs), _EXIT), np.empty(len(arcs), np.int64))
     for state in states:
         state.finish, state.needs, state.first_exit, state.settles = -np.inf, 1 << 30, 0, -1
     states[count - 1].finish, states[count - 1].needs = 0.0, 0
@@ -236,22 +230,13 @@ def _advance(
                         size += 1
                     if base + gain > longer.total:
                         longer.link, longer.entered = one.link, True
-                    longer.token, longer.total = (
-                        _plus(longer.token, base + gain),
-                        _plus(longer.total, base + gain),
-                    )
+                    longer.token, longer.total = (_plus(longer.token, base + gain), _plus(longer.total, base + gain))
 
         count = _select(new, size, beam, guide_arc, guide_text)
         for one in new[:count]:
             if one.entered:
                 link = links[link_count]
-                link.arc, link.start, link.end, link.score, link.previous = (
-                    one.arc,
-                    frame,
-                    frame,
-                    0.0,
-                    one.link,
-                )
+                link.arc, link.start, link.end, link.score, link.previous = (one.arc, frame, frame, 0.0, one.link)
                 one.link = link_count
                 link_count += 1
             link = links[one.link]
@@ -276,7 +261,10 @@ def _find(table: np.ndarray, stamp: int, hypotheses: np.ndarray, arc: int, text:
 
 @inline
 def _select(hypotheses: np.ndarray, size: int, beam: int, guide_arc: int, guide_text: int) -> int:
-    """Sort in place (Shell's method, with the last place spare), and keep the best `beam`, with the guide after them if it is not there."""
+    """Sort in place and keep the best `beam`, with the guide after them if it is not there.
+
+    This is Shell's sort, which needs no memory but the array's last place.
+    """
     stride = 1
     while stride < size // 27:
         stride = 3 * stride + 1

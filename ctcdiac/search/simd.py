@@ -110,9 +110,7 @@ def above(context: Any, a: Any, b: Any) -> Any:
     """A bit for each lane in which `a` is greater than `b`, or either is NaN."""
 
     def emit(builder: Any, x: Any, y: Any) -> Any:
-        return builder.zext(
-            builder.bitcast(builder.fcmp_unordered(">", x, y), ir.IntType(LANES)), ir.IntType(64)
-        )
+        return builder.zext(builder.bitcast(builder.fcmp_unordered(">", x, y), ir.IntType(LANES)), ir.IntType(64))
 
     return _operation(types.uint64, emit, _VECTOR, _VECTOR)
 

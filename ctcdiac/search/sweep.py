@@ -174,9 +174,7 @@ def _take_chances(
     cost = np.inf
     for time in range(np.uint64(size)):
         cost = profile[time] = _less(cost, profile[time])
-    for chance in chances[
-        max(at, stop) :
-    ]:  # a token can be held past the end of the profile that it began in
+    for chance in chances[max(at, stop) :]:  # a token can be held past the end of the profile that it began in
         if chance.frame >= latest or least + rows[chance.frame].waited > ceiling:
             break
         size = _extend(profile, size, chance.frame + 2 - early)

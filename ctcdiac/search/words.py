@@ -61,9 +61,7 @@ def build_words(
                 letters.append(Letter(form, offset, seconds(begin), seconds(now), confidence, options))
             offset += len(form)
         confidence = math.prod((letter.confidence for letter in letters), start=float(heard))
-        words.append(
-            Word("".join(forms), word_offset, seconds(start), seconds(end), confidence, heard, letters)
-        )
+        words.append(Word("".join(forms), word_offset, seconds(start), seconds(end), confidence, heard, letters))
         now = end
     return words
 
@@ -71,9 +69,7 @@ def build_words(
 def _characters(lattice: Lattice, steps: np.ndarray) -> Iterator[tuple[int, float, float, float]]:
     """The unit, frames and score of each token on the path. A subword's characters share its frames evenly."""
     fields = ["token", "unit", "reading", "stem"]
-    for (_, start, end, score), arc in zip(
-        steps.tolist(), lattice.arcs[steps["arc"]][fields].tolist(), strict=True
-    ):
+    for (_, start, end, score), arc in zip(steps.tolist(), lattice.arcs[steps["arc"]][fields].tolist(), strict=True):
         parts = [arc]
         while parts[0][3] >= 0:
             parts.insert(0, lattice.stems[fields][parts[0][3]].item())

@@ -41,9 +41,7 @@ def lattice_loss(
 
 class _LatticeLoss(torch.autograd.Function):
     @staticmethod
-    def forward(
-        context: Any, log_probs: torch.Tensor, lattices: Sequence[Lattice], lengths: list[int]
-    ) -> torch.Tensor:
+    def forward(context: Any, log_probs: torch.Tensor, lattices: Sequence[Lattice], lengths: list[int]) -> torch.Tensor:
         batch = log_probs.detach().cpu().double().numpy()
         gradients = np.zeros(batch.shape)
         clips = [clip[:length] for clip, length in zip(batch, lengths, strict=True)]
@@ -61,12 +59,8 @@ def _clip_loss(log_probs: np.ndarray, lattice: Lattice, gradient: np.ndarray) ->
     if np.isnan(log_probs).any():
         return np.nan
     blank, greedy = lattice.speller.vocabulary.blank, log_probs.argmax(axis=1)
-    sums = forward_backward(
-        with_filler(log_probs, greedy, blank), lattice.separated().arcs, blank, occupancy=True
-    )
-    if sums.score > -np.inf:
+    sums = forward_backward(with_filler(log_probs, greedy, blank), lattice.separated().arcs, blank, occupancy=True)
+    if sums.score > -np.inf and sums.occupancy is not None:
         gradient[: len(greedy)] = -sums.occupancy[:, :-1]
-        gradient[np.arange(len(greedy)), greedy] -= sums.occupancy[
-            :, -1
-        ]  # the filler's score is that token's
+        gradient[np.arange(len(greedy)), greedy] -= sums.occupancy[:, -1]  # the filler's score is that token's
     return -sums.score - lattice.weight_offset
