@@ -1,5 +1,7 @@
+import io
 import shutil
 
+import numpy as np
 import pytest
 from fake_corpus import (
     BARE,
@@ -12,11 +14,17 @@ from fake_corpus import (
     save_rows,
     speak,
 )
+from PIL import Image
 
 from ctcdiac.corpus import plot_path, show
 from ctcdiac.diacritizer import Diacritizer
 
 MARKUP = "</script><img src=x onerror=alert(1)> /* script */ 😀"
+CHARACTER_OVER = """(mark) => {
+  const { right, y, height } = mark.getBoundingClientRect();
+  const caret = document.caretRangeFromPoint(right - 1, y + height / 2);
+  return caret.startContainer.data[caret.startOffset];
+}"""
 RECORD_SOUND = """
 const start = AudioBufferSourceNode.prototype.start;
 AudioBufferSourceNode.prototype.start = function (when, from, length) {
@@ -64,17 +72,20 @@ def open_review(tab, job, *options):
     tab.goto(job.with_suffix(".html").as_uri())
 
 
-def highlighted(tab, *names):
-    return tab.evaluate(
-        "(names) => names.flatMap((n) => [...(CSS.highlights.get(n) ?? [])].map(String))", names
-    )
+def highlighted(tab, selector):
+    """The character that is drawn over each highlight."""
+    tab.wait_for_selector(selector)
+    return "".join(tab.locator(selector).evaluate_all(f"(marks) => marks.map({CHARACTER_OVER})"))
 
 
 def test_the_least_confident_come_first_with_their_doubts(tab, job):
     open_review(tab, job, "--limit", 2)
     assert tab.locator(".text").all_text_contents() == SENTENCES[1:3]
-    assert highlighted(tab, "doubtful", "very-doubtful")[:3] == ["ذَ", "هَ", "بَ"]
-    assert highlighted(tab, "differs") == ["كَ"]
+    assert highlighted(tab, "article:first-child mark") == "ذهبمعك"
+    assert highlighted(tab, "mark.differs") == "ك"
+    tab.set_viewport_size({"width": 500, "height": 700})
+    tab.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+    assert highlighted(tab, "mark.differs") == "ك"
     assert tab.locator(".reference:visible").count() == 1
     # One text node to a word is what keeps its letters joined.
     assert set(
@@ -82,6 +93,18 @@ def test_the_least_confident_come_first_with_their_doubts(tab, job):
     ) == {1}
     first, second = (tab.locator(".word").nth(index).bounding_box()["x"] for index in (0, 1))
     assert first > second > tab.viewport_size["width"] / 2
+
+
+def test_a_doubt_inside_a_ligature_shows_and_changes_no_ink(tab, job):
+    def ink(confidence):
+        letters = [{"text": "لْ", "confidence": 1}, {"text": "إِ", "confidence": confidence}]
+        word = {"text": "الْإِنْسَانُ", "start": 0, "end": 1, "confidence": 1, "heard": True, "letters": letters}
+        open_review(tab, save_rows(job, [load_rows(job)[0] | {"pred_text": word["text"], "words": [word]}]))
+        return np.asarray(Image.open(io.BytesIO(tab.locator(".word").screenshot())).convert("RGB"), int)
+
+    plain, doubted = ink(1), ink(0)
+    assert (doubted == (0xFF, 0xB4, 0xA8)).all(axis=2).sum() > 100
+    assert (doubted[..., 0][plain[..., 0] < 60] < 140).all()
 
 
 def test_a_click_plays_the_word(tab, job):

@@ -40,21 +40,39 @@ function stop() {
 
 // Text
 
+// Highlights are boxes behind a text. Spans would cut its joins, and ::highlight() drops half of a ligature.
+const highlights = new Map();
+const layout = new ResizeObserver((entries) => {
+  const measured = entries.map(({ target }) => [target, boxes(target)]);
+  for (const [article, marks] of measured) find(".highlights", article).replaceChildren(...marks);
+});
+
 function write(element, pieces) {
   element.textContent = pieces.map(([text]) => text).join("");
-  let position = 0;
+  const article = element.closest("article");
+  if (!highlights.has(article)) highlights.set(article, []);
+  let start = 0;
   for (const [text, name] of pieces) {
-    if (name && CSS.highlights) {
-      const range = new Range();
-      range.setStart(element.firstChild, position);
-      range.setEnd(element.firstChild, position + text.length);
-      if (!CSS.highlights.has(name)) CSS.highlights.set(name, new Highlight());
-      CSS.highlights.get(name).add(range);
-    } else if (name && element.matches(".word")) {
-      element.classList.add(name); // an older browser colours the whole word
-    }
-    position += text.length;
+    if (name) highlights.get(article).push({ node: element.firstChild, start, end: start + text.length, name });
+    start += text.length;
   }
+  layout.observe(article);
+}
+
+function boxes(article) {
+  const origin = find(".highlights", article).getBoundingClientRect();
+  return highlights.get(article).map(({ node, start, end, name }) => {
+    const range = new Range();
+    range.setEnd(node, end);
+    // The second letter of a ligature has no width of its own.
+    do range.setStart(node, start);
+    while (range.getBoundingClientRect().width < 1 && start-- > 0);
+    const { x, y, width, height } = range.getBoundingClientRect();
+    const box = document.createElement("mark");
+    box.className = name;
+    box.style.cssText = `left:${x - origin.x}px; top:${y - origin.y}px; width:${width}px; height:${height}px`;
+    return box;
+  });
 }
 
 function addWord(line, clip, word) {
