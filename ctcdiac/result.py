@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Letter:
     """A letter with its marks. `offset` is its place in `Result.text`; times are in seconds."""
 
@@ -14,10 +14,10 @@ class Letter:
     start: float
     end: float
     confidence: float
-    readings: dict[str, float]  # each way to write it, with its probability; the likeliest first
+    readings: dict[str, float]  # each way to write it, with its probability
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Word:
     """A run of the text between spaces. Its confidence is the product of its letters'."""
 

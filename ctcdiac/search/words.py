@@ -23,6 +23,7 @@ def build_words(
     """Times come from `steps`. So do readings and confidences, unless they are given."""
     units, chosen = lattice.units(), (lattice.readings(steps) if readings is None else readings).tolist()
     sounds = lattice.inventory.kinds["sound"][lattice.ids].tolist()
+    rows = None if posteriors is None else posteriors.tolist()
     spans: dict[int, list[float]] = {}  # unit -> start, end, log-probability, frames
     for index, start, end, score in _characters(lattice, steps):
         if sounds[index] == SPELLED:
@@ -33,7 +34,7 @@ def build_words(
         onset = onsets[index] = spans[index][0] if index in spans else onset
 
     def seconds(frame: float) -> float:
-        return round(frame * frame_duration, 4)
+        return round(frame * frame_duration * 1e4) / 1e4
 
     words, offset, now = [], 0, 0.0
     for is_space, group in groupby(range(len(units)), key=lambda index: sounds[index] == SPACE):
@@ -52,11 +53,11 @@ def build_words(
         for index, form in zip(indices, forms, strict=True):
             begin, now, score, frames = spans.get(index, (now, now, -math.inf, 1))
             if units[index].letter:
-                if posteriors is None:
+                if rows is None:
                     options = {form: math.exp(min(score / frames, 0))}
                 else:
-                    pairs = zip(posteriors[index].tolist(), units[index].written, strict=False)
-                    options = {written: p for p, written in sorted((x for x in pairs if x[1]), reverse=True)}
+                    options = dict(zip(units[index].written, rows[index], strict=False))
+                    options.pop(None, None)
                 confidence = options[form] if index in spans else 0.0
                 letters.append(Letter(form, offset, seconds(begin), seconds(now), confidence, options))
             offset += len(form)
@@ -68,12 +69,16 @@ def build_words(
 
 def _characters(lattice: Lattice, steps: np.ndarray) -> Iterator[tuple[int, float, float, float]]:
     """The unit, frames and score of each token on the path. A subword's characters share its frames evenly."""
-    fields = ["token", "unit", "reading", "stem"]
-    for (_, start, end, score), arc in zip(steps.tolist(), lattice.arcs[steps["arc"]][fields].tolist(), strict=True):
-        parts = [arc]
-        while parts[0][3] >= 0:
-            parts.insert(0, lattice.stems[fields][parts[0][3]].item())
-        units = [unit for token, unit, reading, _ in parts if token != EMPTY and reading >= UNSETTLED]
+    arcs, stems = lattice.arcs.take(steps["arc"]), lattice.stems
+    columns = (arcs[field].tolist() for field in ("unit", "reading", "stem"))
+    for (_, start, end, score), unit, reading, stem in zip(steps.tolist(), *columns, strict=True):
+        if start == end:
+            continue
+        units = [unit] if reading >= UNSETTLED else []
+        while stem >= 0:
+            _, _, token, unit, _, stem, reading, *_ = stems[stem].item()
+            if token != EMPTY and reading >= UNSETTLED:
+                units.insert(0, unit)
         for place, unit in enumerate(units):
             share = (end - start) / len(units)
             yield unit, start + place * share, start + (place + 1) * share, score / len(units)
