@@ -13,8 +13,8 @@ from ..lattice.spelling import SPELLED
 from .frames import Frames
 
 # Chosen with benchmarks/mismatch.py.
-_WHOLE_ERROR = 5.0  # a letter that loses to another token by this many nats is wholly wrong
-_ERRORS_PER_WORD, _ERRORS_PER_LETTER = 0.5, 0.25  # what a word that was said may have
+_WHOLE_ERROR = 7.0  # a letter that loses to another token by this many nats is wholly wrong
+_ERRORS_PER_WORD, _ERRORS_PER_LETTER = 0.6, 0.2  # what a word that was said may have
 
 
 def heard_steps(frames: Frames, lattice: Lattice, steps: np.ndarray) -> np.ndarray:
