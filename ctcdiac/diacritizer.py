@@ -20,7 +20,7 @@ from .search import check_min_confidence, posterior_decode
 from .search.best_path import check_fit
 from .search.frames import check_duration
 
-ACOUSTIC_SCALE = 0.6  # CTC models are too sure of themselves
+ACOUSTIC_SCALE = 0.7  # CTC models are too sure of themselves
 PRIOR_WEIGHT = 1.0
 LEAST_HEARD = 0.5  # the share of the text's letters that must be found in the audio
 

@@ -10,7 +10,7 @@ from .orthography.arabic import ARABIC, CLASSES, FATHA, FATHATAN, SHADDA, SUKUN
 from .result import Word
 
 PAUSE = 0.3  # seconds between two words
-DROPPED_AT_PAUSE, DROPPED_IN_PHRASE = 0.6, 0.02  # how often speakers drop an ending
+DROPPED_AT_PAUSE, DROPPED_IN_PHRASE = 0.6, 0.01  # how often speakers drop an ending
 
 _SILENT = np.isin(CLASSES, ("", SUKUN, SHADDA))  # at a pause these sound alike
 # For each reading of an ending, the reading that is said before a pause.

@@ -48,10 +48,14 @@ class Clip:
 
 
 class Labeller:
-    """Writes the targets of a transcript, before and after a model has heard its audio."""
+    """Writes the targets of a transcript, before and after a model has heard its audio.
 
-    def __init__(self, orthography: Orthography, vocabulary: Vocabulary) -> None:
-        self.orthography, self.vocabulary = orthography, vocabulary
+    With `as_said`, the model may overrule an Arabic transcript's endings and typos. That takes a model that
+    has learnt the sound of a final vowel elsewhere: any other would hear sukun in them all.
+    """
+
+    def __init__(self, orthography: Orthography, vocabulary: Vocabulary, as_said: bool) -> None:
+        self.orthography, self.vocabulary, self.as_said = orthography, vocabulary, as_said
         self._spell = cache(lambda text: encode(Speller(orthography).tokens(text), vocabulary))
 
     def verbatim(self, text: str) -> list[list[int]]:
@@ -91,7 +95,7 @@ class Labeller:
     def weights(self, text: str, complete: bool) -> np.ndarray:
         """For each slot, 0 for the readings that may well have been said, and less for the others."""
         if self.orthography is ARABIC:
-            return _arabic_weights(text)
+            return _arabic_weights(text, self.as_said)
         slots = self.orthography.slots(text)
         weights = np.full((len(slots), self.orthography.width), -np.inf, np.float32)
         for row, unit in zip(weights, slots, strict=True):
@@ -99,15 +103,15 @@ class Labeller:
         return weights
 
 
-def _arabic_weights(text: str) -> np.ndarray:
+def _arabic_weights(text: str, as_said: bool) -> np.ndarray:
     labels = conventions.label(text)
-    weights = np.where(conventions.POSSIBLE[labels], 0, TYPO).astype(np.float32)
+    weights = np.where(conventions.POSSIBLE[labels], 0, TYPO if as_said else -np.inf).astype(np.float32)
     weights[labels == 0, 1:] = -np.inf
     weights[labels != 0, 0] = -np.inf
     weak = np.array([unit.letter in "اوىي" for unit in ARABIC.slots(text)], bool)
     weights[weak & (labels == conventions.UNKNOWN), 0] = LONG_VOWEL
     words = text.split()
-    for word, slot, pausal, _ in endings(text):
+    for word, slot, pausal, _ in endings(text) if as_said else ():
         mid_phrase = word + 1 < len(words) and (ARABIC.strip(words[word])[-1] + words[word + 1][0]).isalpha()
         np.maximum.at(weights[slot], pausal, weights[slot] + UNMARKED_PAUSE * mid_phrase)
     return weights

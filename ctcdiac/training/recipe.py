@@ -18,9 +18,9 @@ from torch import Tensor
 
 from ..acoustic.features import RATE
 from ..acoustic.network import STRIDE, Network, Shape
-from ..acoustic.whisper import read_folder, write_folder
+from ..acoustic.whisper import is_folder, read_folder, write_folder
 from ..device import pick_device
-from ..errors import InputError, require
+from ..errors import InputError, TrainingError, require
 from ..manifest import Row
 from ..orthography import Orthography, get_orthography
 from ..orthography.arabic import ARABIC
@@ -107,37 +107,40 @@ def train(
     settings, orthography, report = settings or Settings(), get_orthography(language), Report()
     if settings.synthetic and (spell or orthography is not ARABIC):
         raise InputError("synthetic speech is for Arabic, in the built-in spelling")
+    if is_folder(output):
+        raise TrainingError(
+            f"{output} already holds a model: name a new folder, and to go on, start from this one"
+        )
     place, rows, dev = pick_device(device), list(rows), list(dev)
+    started = None if start is None else read_folder(start)
     corpus = sorted(Counter(str(row.manifest.path.resolve()) for row in rows).items())
     claim_folder(output, {"corpus": corpus, "language": orthography.name, "start": start, **asdict(settings)})
     torch.manual_seed(settings.seed)
     rng = random.Random(settings.seed)
 
     dev_dropped: Counter[str] = Counter()
-    clips, held_out = (
-        read_clips(rows, orthography, place, report.dropped),
-        read_clips(dev, orthography, place, dev_dropped),
-    )
+    clips = read_clips(rows, orthography, place, report.dropped)
+    held_out = read_clips(dev, orthography, place, dev_dropped)
     summarize(len(clips), report.dropped)
     if dev:
         log.info(summarize(len(held_out), dev_dropped, "dev"))
     texts = [clip.text for clip in clips]
-    if start is None:
+    if started is None:
         vocabulary = _vocabulary(texts, spell) if spell else Speller(orthography).vocabulary(texts)
         shape = Shape() if settings.tune_encoder else FROZEN
         network = Network(shape, len(vocabulary))
     else:
-        network, vocabulary = read_folder(start)
+        network, vocabulary = started
     network.to(place).eval()
 
-    labeller, criterion = Labeller(orthography, vocabulary), Criterion(vocabulary, orthography.marks)
+    labeller = Labeller(orthography, vocabulary, as_said=start is not None or settings.synthetic > 0)
+    criterion = Criterion(vocabulary, orthography.marks)
     clips = list(_spelled(clips, labeller, spell, criterion, report.dropped))
     summarize(len(clips), report.dropped)
     learner: HeadLearner | FullLearner = HeadLearner(network, criterion)
     if settings.tune_encoder:
-        learner = FullLearner(
-            network, criterion, _synthesize(texts, settings.synthetic, labeller, place, rng)
-        )
+        extra = _synthesize(texts, settings.synthetic, labeller, place, rng)
+        learner = FullLearner(network, criterion, extra)
     clips, held_out = learner.prepare(clips), learner.prepare(held_out)
 
     def dev_error() -> float:
@@ -151,14 +154,11 @@ def train(
         steps = math.ceil(epochs * sum(clip.seconds for clip in clips) / settings.batch_seconds)
         losses = learner.losses(clips, settings.batch_seconds, rng)
         groups = learner.parameter_groups(settings.learning_rate)
-        for share, loss in optimize(
-            network, groups, losses, steps, math.ceil(REPORTS * epochs / settings.epochs)
-        ):
-            error = dev_error() if held_out else None
-            report.curve.append(Point(done + share * epochs, loss, error))
-            log.info(
-                "epoch %.1f: loss %.4f%s", *report.curve[-1][:2], f", dev error {error:.2%}" if dev else ""
-            )
+        reports = math.ceil(REPORTS * epochs / settings.epochs)
+        for share, loss in optimize(network, groups, losses, steps, reports):
+            epoch, error = done + share * epochs, dev_error() if dev else None
+            report.curve.append(Point(epoch, loss, error))
+            log.info(f"epoch {epoch:.1f}: loss {loss:.4f}" + (f", dev error {error:.2%}" if dev else ""))
             write_folder(output, network, vocabulary)
 
     first = 0 if spell or start is not None else min(FIRST_EPOCHS, settings.epochs / 2)

@@ -1,0 +1,108 @@
+"""The shipped model, on espeak-ng voices that it was not trained on."""
+
+import json
+import pickle
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+import torch
+
+from ctcdiac import AlignmentError, Diacritizer, ModelError
+from ctcdiac.acoustic import whisper
+from ctcdiac.acoustic.features import features
+from ctcdiac.acoustic.network import Network, Shape
+from ctcdiac.acoustic.whisper import WhisperCTC
+from ctcdiac.orthography.arabic import ARABIC
+from ctcdiac.training.synthetic import HELD_OUT_VOICES, VOICES, speak
+
+needs_espeak = pytest.mark.skipif(not shutil.which("espeak-ng"), reason="needs espeak-ng")
+NOISE = np.random.default_rng(0).normal(0, 0.1, 16000).astype(np.float32)
+
+
+@pytest.fixture(scope="module")
+def model():
+    return WhisperCTC.load(device="cpu")
+
+
+def restore(model, said, voice="f2", **options):
+    assert voice in set(HELD_OUT_VOICES) - set(VOICES)
+    return Diacritizer(model, **options)(speak(said, voice), ARABIC.strip(said), 16000).text
+
+
+@needs_espeak
+@pytest.mark.parametrize("voice", ["f2", "m3"])
+@pytest.mark.parametrize("word", ["كَتَبَ", "كُتِبَ", "كُتُبٌ", "عَلِمَ", "عَلَّمَ", "عِلْمٌ"])
+def test_minimal_pairs_follow_the_sound(model, word, voice):
+    assert restore(model, word, voice) == word
+
+
+@needs_espeak
+def test_paused_and_spoken_endings(model):
+    written, paused = "ذَهَبْتُ إِلَى الْمَسْجِدِ", "ذَهَبْتُ إِلَى الْمَسْجِدْ"
+    assert restore(model, paused) == written
+    assert restore(model, paused, pausal=True) == paused
+    assert restore(model, written, pausal=True) == written
+
+
+@pytest.mark.parametrize("samples", [NOISE, 0 * NOISE], ids=["noise", "silence"])
+def test_no_speech_gives_blanks(model, samples):
+    with pytest.raises(AlignmentError, match="only blanks"):
+        Diacritizer(model)(samples, "كتب الولد", 16000)
+
+
+@pytest.mark.parametrize("length", [1, 320, 321, 16000])
+def test_a_frame_for_each_20_ms_begun(model, length):
+    log_probs = model(NOISE[:length])
+    assert log_probs.shape == (-(-length // 320), len(model.vocabulary))
+    np.testing.assert_allclose(np.exp(log_probs).sum(1), 1, atol=1e-5)
+
+
+def test_the_recording_level_does_not_matter(model):
+    np.testing.assert_allclose(model(NOISE / 100), model(NOISE), atol=0.01)
+
+
+def test_it_pickles_and_threads_share_it(model):
+    clips = [NOISE[:length] for length in (4000, 6000, 8000, 10000)]
+    with ThreadPoolExecutor(4) as pool:
+        for clip, output in zip(clips, pool.map(pickle.loads(pickle.dumps(model)), clips), strict=True):
+            np.testing.assert_allclose(output, model(clip), atol=1e-3)
+
+
+def test_features_and_encoder_are_whispers():
+    from transformers import WhisperFeatureExtractor, WhisperModel
+
+    samples = np.pad(NOISE, (400, 30 * 16000 - len(NOISE) - 400))
+    expected = torch.tensor(WhisperFeatureExtractor()(samples, sampling_rate=16000).input_features).mT
+    ours = features(torch.tensor(samples)[None])
+    torch.testing.assert_close(ours - ours.max(), expected - expected.max(), atol=1e-4, rtol=0)
+
+    shape = Shape(layers=2, tap=1, pooled=False)
+    encoder = WhisperModel.from_pretrained(shape.encoder, revision=shape.revision).encoder
+    encoder.layers, encoder.layer_norm = encoder.layers[:2], torch.nn.LayerNorm(512)
+    with torch.no_grad():
+        state = Network(shape, 2).eval().encoder(ours)[..., 512:]
+        torch.testing.assert_close(state, encoder(ours.mT).last_hidden_state, atol=1e-3, rtol=0)
+
+
+def test_a_folder_survives_saving_and_merging(model, tmp_path):
+    network, vocabulary = whisper.read_folder(whisper.BUILT_IN)
+    whisper.write_folder(tmp_path, network, vocabulary)
+    unmerged = WhisperCTC(network.eval(), vocabulary)
+    np.testing.assert_allclose(WhisperCTC.load(tmp_path, "cpu")(NOISE), unmerged(NOISE), atol=1e-3)
+
+
+def test_a_damaged_or_newer_folder_is_refused(tmp_path):
+    config = json.loads((whisper.BUILT_IN / whisper.CONFIG).read_text())
+    (tmp_path / whisper.CONFIG).write_text(json.dumps(config))
+    (tmp_path / whisper.WEIGHTS).write_bytes((whisper.BUILT_IN / whisper.WEIGHTS).read_bytes()[:50_000])
+    with pytest.raises(ModelError, match="cannot load"):
+        Diacritizer(tmp_path)
+    (tmp_path / whisper.CONFIG).write_text(json.dumps(config | {"format_version": 2}))
+    with pytest.raises(ModelError, match="format version 2"):
+        Diacritizer(tmp_path)
+
+
+def test_all_shipped_weights_are_under_15_mb():
+    assert 1e6 < sum(path.stat().st_size for path in whisper.BUILT_IN.parents[1].rglob("*.*")) < 15e6
