@@ -9,7 +9,7 @@ from .result import Letter, Result, Word
 from .vocabulary import Vocabulary
 
 if TYPE_CHECKING:
-    from . import complexity, corpus, metrics, training
+    from . import complexity, corpus, evaluation, metrics, training
     from .acoustic import AcousticModel
     from .diacritizer import Diacritizer, diacritize
     from .lattice import Lattice, Prior, build_lattice
@@ -36,6 +36,7 @@ __all__ = [
     "complexity",
     "corpus",
     "diacritize",
+    "evaluation",
     "load_prior",
     "metrics",
     "posterior_decode",
