@@ -36,7 +36,4 @@ def load_marker(options: dict[str, Any], strip: bool, folder: Path) -> Callable[
 
 
 def _marker(diacritizer: Diacritizer, strip: bool, folder: Path | None) -> Callable[[Row], Record]:
-    # On a CPU, torch keeps kernels for a thousand input shapes: 500 MB, for lengths that seldom recur.
-    for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
-        os.environ.setdefault(cache, "16")
     return partial(mark_row, diacritizer=diacritizer, strip=strip, folder=folder)
