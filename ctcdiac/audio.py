@@ -197,8 +197,8 @@ def _decode(container: Any, name: str) -> Iterator[Any]:
 
 def _resample(frames: Iterator[av.AudioFrame], target_rate: int) -> Iterator[np.ndarray]:
     """Blocks of mono samples. Joined files may change their rate or channels part way."""
-    for (rate, channels, _), run in itertools.groupby(
-        frames, lambda frame: (frame.rate, frame.layout.nb_channels, frame.format.name)
+    for (rate, channels, *_), run in itertools.groupby(
+        frames, lambda frame: (frame.rate, frame.layout.nb_channels, frame.layout.name, frame.format.name)
     ):
         to_float, resampler = av.AudioResampler(format="flt"), soxr.ResampleStream(rate, target_rate, 1)
         for block in _blocks(run):

@@ -98,6 +98,17 @@ def test_joined_files_are_read_to_the_end(tmp_path, suffix, second_rate):
     )
 
 
+def test_joined_files_may_lay_out_the_same_number_of_channels_differently():
+    joined = io.BytesIO()
+    for layout in ("2.1", "3.0"):
+        with av.open(joined, "w", "ac3") as container:
+            stream = container.add_stream("ac3", 48000, layout=layout)
+            frame = av.AudioFrame.from_ndarray(np.tile(sweep(1, 48000), (3, 1)), "fltp", layout)
+            frame.rate, frame.pts = 48000, 0
+            container.mux(stream.encode(frame) + stream.encode())
+    assert len(load_audio(joined, RATE)) / RATE == pytest.approx(2, abs=0.1)
+
+
 def test_a_header_that_overstates_the_length_adds_nothing(tmp_path):
     data = write(tmp_path / "a.mp3", sweep(4, 48000)).read_bytes()
     assert len(load_audio(data[: len(data) // 2], RATE)) / RATE == pytest.approx(2, abs=0.1)
