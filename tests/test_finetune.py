@@ -109,10 +109,9 @@ def test_the_model_learns_and_loads_here_and_in_plain_transformers(
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@pytest.mark.parametrize(
-    "architecture", ["wav2vec2", "granite_speech5_ctc", "lasr_ctc", "omniasr_ctc", "parakeet_ctc"]
-)
+@pytest.mark.parametrize("architecture", ["wav2vec2", "granite_speech5_ctc", "lasr_ctc", "omniasr_ctc", "parakeet_ctc"])
 def test_other_kinds_of_checkpoint(tmp_path, rows, architecture, no_blank_guard):
+    tiny_models.skip_unless_available(architecture)
     short = [{"path": str(row.audio), "text": row.text[:2]} for row in rows[-4:]]
     start = tiny_models.save(tmp_path / "start", architecture)
     finetune(write_manifest(tmp_path / "a.jsonl", short), tmp_path / "out", start, **SETTINGS | {"epochs": 2})

@@ -1,5 +1,7 @@
+import errno
 import itertools
 import json
+import os
 import pickle
 import shutil
 import socket
@@ -38,6 +40,7 @@ def folder(tmp_path_factory):
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("architecture", MODEL_FOR_CTC_MAPPING_NAMES)
 def test_every_architecture(tmp_path, monkeypatch, architecture):
+    tiny_models.skip_unless_available(architecture)
     model = load_model(tiny_models.save(tmp_path, architecture))
     assert model.vocabulary.tokens == tuple(tiny_models.TOKENS)
     assert (model.vocabulary.blank, model.vocabulary.word_delimiter) == (tiny_models.BLANK, "|")
@@ -215,6 +218,17 @@ def test_other_unusable_models(folder):
 def test_a_language_without_a_built_in_model_says_what_to_pass():
     with pytest.raises(ModelError, match=r"no built-in model for Esperanto.*CTC model.*ctcdiac train"):
         load_model(language=Orthography("Esperanto", {"c": ("c", "ĉ")}))
+
+
+@pytest.mark.parametrize("code", [errno.EACCES, errno.EROFS, errno.ENOSPC])
+def test_a_cache_that_cannot_be_written_names_the_remedy(monkeypatch, code):
+    def refuse(*args, **options):
+        raise OSError(code, os.strerror(code))
+
+    monkeypatch.setattr(huggingface_hub, "get_hf_file_metadata", lambda *args, **options: None)
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", refuse)
+    with pytest.raises(ModelError, match=f"{os.strerror(code)}.*HF_HOME"):
+        fetch("owner/name", "model.safetensors", None)
 
 
 def test_a_hub_that_cannot_be_reached(folder, tmp_path, monkeypatch):

@@ -1,7 +1,9 @@
 """Every `AutoModelForCTC` architecture, tiny and random."""
 
 import json
+import warnings
 
+import pytest
 import torch
 import transformers
 
@@ -36,6 +38,16 @@ _EXTRACTORS = {
 }
 
 
+def skip_unless_available(architecture):
+    """Older releases of transformers lack some architectures, and want librosa for Parakeet's features."""
+    if architecture not in transformers.CONFIG_MAPPING:
+        pytest.skip(f"transformers {transformers.__version__} has no {architecture}")
+    try:
+        extractor(architecture)
+    except ImportError as error:
+        pytest.skip(str(error).strip().partition(".")[0])
+
+
 def network(architecture="wav2vec2", **settings):
     defaults = {"vocab_size": len(TOKENS), "pad_token_id": BLANK, **_SETTINGS.get(architecture, _WAVEFORM)}
     torch.manual_seed(0)
@@ -65,4 +77,19 @@ def save(folder, architecture="wav2vec2", **settings):
     folder.mkdir(exist_ok=True)
     for part in (network(architecture, **settings), extractor(architecture), tokenizer(folder)):
         part.save_pretrained(folder)
+    return folder
+
+
+def export(folder):
+    """A saved wav2vec2, with the same network as model.onnx."""
+    with warnings.catch_warnings(action="ignore"):  # the exporter's own
+        torch.onnx.export(
+            network().eval(),
+            (torch.zeros(1, 16000),),
+            save(folder) / "model.onnx",
+            input_names=["input_values"],
+            output_names=["logits"],
+            dynamic_axes={"input_values": {1: "samples"}},
+            dynamo=False,
+        )
     return folder

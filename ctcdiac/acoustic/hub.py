@@ -1,5 +1,6 @@
 """Finding a model's files on the Hugging Face hub, and saying in one line why they cannot be loaded."""
 
+import errno
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -32,7 +33,12 @@ def fetch(name: str, filename: str, revision: str | None) -> str:
     if isinstance(cached := huggingface_hub.try_to_load_from_cache(name, filename, revision=revision), str):
         return cached
     _ask(name, filename, revision)
-    return huggingface_hub.hf_hub_download(name, filename, revision=revision)
+    try:
+        return huggingface_hub.hf_hub_download(name, filename, revision=revision)
+    except OSError as error:
+        if error.errno not in (errno.EACCES, errno.EROFS, errno.ENOSPC):
+            raise
+        raise ModelError(f"cannot download {name} ({error}): set HF_HOME to a folder that can be written") from error
 
 
 @contextmanager
