@@ -13,20 +13,9 @@ from ctcdiac.acoustic.loading import load_model
 PAGE = Path(__file__).parents[1] / "docs" / "models.md"
 
 
-@pytest.mark.filterwarnings("ignore")  # the exporter's own
 def test_the_documented_onnx_model_agrees_with_its_source(tmp_path, monkeypatch):
-    folder = tiny_models.save(tmp_path / "exported")
-    torch.onnx.export(
-        tiny_models.network().eval(),
-        (torch.zeros(1, 16000),),
-        folder / "model.onnx",
-        input_names=["input_values"],
-        output_names=["logits"],
-        dynamic_axes={"input_values": {1: "samples"}},
-        dynamo=False,
-    )
+    folder = tiny_models.export(tmp_path / "exported")
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("ORT_DISABLE_TELEMETRY", "1")
     page = {}
     exec("\n".join(re.findall(r"```python\n(.*?)```", PAGE.read_text("utf-8"), re.DOTALL)), page)
 
