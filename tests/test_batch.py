@@ -10,7 +10,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from ctcdiac.diacritizer import Diacritizer
 from fake_corpus import (
     BARE,
     SENTENCES,
@@ -24,6 +23,7 @@ from fake_corpus import (
 )
 
 from ctcdiac.corpus import diacritize_corpus
+from ctcdiac.diacritizer import Diacritizer
 
 TESTS = Path(__file__).parent
 
@@ -73,9 +73,7 @@ def test_the_iterator_gives_the_same_rows_and_reads_little_ahead(tmp_path, out):
     rows.close()
     assert len(model.clips) < 40
     ctcdiac("batch", make_corpus(tmp_path), "-o", out)
-    assert first == [
-        row | {"audio_filepath": str(tmp_path / row["audio_filepath"])} for row in load_rows(out)
-    ]
+    assert first == [row | {"audio_filepath": str(tmp_path / row["audio_filepath"])} for row in load_rows(out)]
 
 
 def test_a_row_with_an_offset_is_a_segment(tmp_path, out):
@@ -114,6 +112,22 @@ def test_fields_named_like_ours_are_kept(tmp_path, out):
     assert "error" not in row and row["audio_filepath"] == "wavs/0.wav"
 
 
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        ("0|كَتب عمر|{}\n", []),
+        ("path,text,said\nwavs/0.wav,كَتب عمر,{}\n", ["--text-column", "said"]),
+        ("path,words\nwavs/0.wav,{}\n", ["--text-column", "words"]),
+    ],
+)
+def test_an_output_is_scored_against_the_column_that_was_marked(tmp_path, out, capsys, content, options):
+    make_corpus(tmp_path)
+    (tmp_path / "m.csv").write_text(content.format(SENTENCES[0]), encoding="utf-8")
+    assert ctcdiac("batch", tmp_path / "m.csv", "-o", out, "--strip", *options) == 0
+    assert ctcdiac("evaluate", out, "--json") == 0
+    assert json.loads(capsys.readouterr().out)["systems"][0]["der"]["all"]["value"] == 0
+
+
 def test_audio_paths_resolve_from_the_output_even_through_a_link(tmp_path):
     manifest = make_corpus(tmp_path / "corpus")
     (tmp_path / "far/away").mkdir(parents=True)
@@ -135,6 +149,7 @@ def test_each_kind_of_bad_row_gets_an_error_and_the_job_goes_on(tmp_path, out, c
         ({"audio_filepath": "wavs/0.wav"}, "no text column"),
         (good | {"text": None}, "is empty"),
         (good | {"text": 7}, "must be a string"),
+        (good | {"text": "kataba 3umar"}, "letters: 'kataba 3umar'"),
         (good | {"offset": "soon"}, "number of seconds"),
         (good | {"offset": 60}, "no samples after 60"),
         (good | {"audio_filepath": "gone.wav"}, "No such file"),
@@ -234,6 +249,7 @@ def test_nothing_else_is_overwritten(tmp_path, out, capsys):
 
     assert "is the input" in refused(manifest, "-o", tmp_path / "link.jsonl")
     assert "cannot be resumed" in refused(manifest, "-o", tmp_path / "notes.txt")
+    assert "writes JSON Lines" in refused(manifest, "-o", tmp_path / "marked.csv")
     assert "not a regular file" in refused(manifest, "-o", tmp_path / "wavs")
     assert "whose manifest is 'corpus.jsonl'" in refused(twin, "-o", out)
     assert "whose strip is False" in refused(manifest, "-o", out, "--strip")
@@ -260,9 +276,7 @@ def test_a_job_in_format_1_resumes_after_a_move(tmp_path, out):
 def test_ray_gives_the_same_rows_though_a_worker_is_killed(tmp_path, out):
     pytest.importorskip("ray")
     manifest = make_corpus(tmp_path, 60)
-    save_rows(
-        manifest, ["{oops", *load_rows(manifest), {"audio_filepath": "gone.wav", "text": "x", "n": [{}]}]
-    )
+    save_rows(manifest, ["{oops", *load_rows(manifest), {"audio_filepath": "gone.wav", "text": "x", "n": [{}]}])
     assert ctcdiac("batch", manifest, "-o", tmp_path / "local.jsonl") == 3
 
     # Without this file, Ray asks the cloud providers' metadata services where it is, statistics or not.

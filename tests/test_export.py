@@ -18,9 +18,7 @@ def run_job(manifest, tmp_path):
 
 def corrections(out, texts):
     rows = load_rows(out)
-    return save_rows(
-        out.with_name("fixes.jsonl"), [rows[index] | {"text": text} for index, text in texts.items()]
-    )
+    return save_rows(out.with_name("fixes.jsonl"), [rows[index] | {"text": text} for index, text in texts.items()])
 
 
 @pytest.mark.parametrize(
@@ -38,6 +36,12 @@ def corrections(out, texts):
             "m.csv",
             '\ufeffTitle\r\nFile Name;Text;note\r\nwavs/0.wav;{0};"a;b"\r\nwavs/1.wav;{1};\r\ngone;كتب;\r\n',
         ),
+        (
+            "tts.jsonl",
+            '{{"path": "wavs/0.wav", "text": "{0}", "normalized_text": "{0}"}}\n'
+            '{{"path": "wavs/1.wav", "text": "{1}", "normalized_text": "other"}}\n',
+        ),
+        ("reversed.csv", "{0},7,wavs/0.wav\n{1},7,wavs/1.wav\n"),
         ("dev.tsv", 'client_id\tpath\tsentence\n"1\t0.wav\t{0}\n2\t1.wav\t{1}\n'),
         ("metadata.csv", "0|{0}|{0}\n1|2 words|{1}\n"),
     ],
@@ -56,10 +60,12 @@ def test_a_folder_comes_back_as_a_folder(tmp_path):
     make_corpus(tmp_path / "in")
     for index in (0, 1):
         (tmp_path / f"in/wavs/{index}.txt").write_text(BARE[index], encoding="utf-8")
+    (tmp_path / "in/wavs/2.txt").write_text(BARE[2], encoding="cp1256")
     assert ctcdiac("export", run_job(tmp_path / "in", tmp_path), "-o", tmp_path / "marked") == 0
     rows = list(read_manifest(tmp_path / "marked"))
     assert len(rows) == 4 and [row.text for row in rows[:2]] == SENTENCES[:2]
     assert rows[1].audio.read_bytes() == (tmp_path / "in/wavs/1.wav").read_bytes()
+    assert (tmp_path / "marked/wavs/2.txt").read_text("cp1256") == BARE[2]
 
 
 def test_audio_paths_resolve_from_the_export(tmp_path):
@@ -90,18 +96,14 @@ def test_refusals_leave_no_file(tmp_path, capsys):
 
 def test_ctm_times_count_from_the_start_of_the_file(tmp_path):
     save_audio(tmp_path / "a b.wav", np.concatenate([np.zeros(32_000), speak(SENTENCES[0])]))
-    out = run_job(
-        save_rows(tmp_path / "m.jsonl", [{"path": "a b.wav", "text": BARE[0], "offset": 2}]), tmp_path
-    )
+    out = run_job(save_rows(tmp_path / "m.jsonl", [{"path": "a b.wav", "text": BARE[0], "offset": 2}]), tmp_path)
     assert ctcdiac("export", out, "-o", tmp_path / "words.ctm") == 0
     assert ctcdiac("export", out, "-o", tmp_path / "letters.ctm", "--format", "letter-ctm") == 0
     words, letters = (
         [line.split() for line in (tmp_path / name).read_text("utf-8").splitlines()]
         for name in ("words.ctm", "letters.ctm")
     )
-    assert [(line[0], line[1], line[4]) for line in words] == [
-        ("a_b", "1", word) for word in SENTENCES[0].split()
-    ]
+    assert [(line[0], line[1], line[4]) for line in words] == [("a_b", "1", word) for word in SENTENCES[0].split()]
     assert [float(time) for time in words[0][2:4]] == pytest.approx([2.1, 0.34], abs=0.03)
     assert "".join(line[4] for line in letters) == SENTENCES[0].replace(" ", "")
 
@@ -109,17 +111,11 @@ def test_ctm_times_count_from_the_start_of_the_file(tmp_path):
 def test_textgrids_have_the_corrected_text(tmp_path):
     out = run_job(make_corpus(tmp_path, 5), tmp_path)
     fixes = corrections(out, {0: CORRECTED, 1: 'ذَهَبَ "لَهُ" هُنَا مَعَكَ'})
-    assert (
-        ctcdiac("export", out, "-o", tmp_path / "grids", "--format", "textgrid", "--corrections", fixes) == 0
-    )
+    assert ctcdiac("export", out, "-o", tmp_path / "grids", "--format", "textgrid", "--corrections", fixes) == 0
 
     def tier(name, kind):
         path = str(tmp_path / f"grids/wavs/{name}.TextGrid")
-        return (
-            textgrid.openTextgrid(path, includeEmptyIntervals=False, reportingMode="error")
-            .getTier(kind)
-            .entries
-        )
+        return textgrid.openTextgrid(path, includeEmptyIntervals=False, reportingMode="error").getTier(kind).entries
 
     assert " ".join(word.label for word in tier("0", "words")) == CORRECTED
     assert " ".join(word.label for word in tier("0_2", "words")) == SENTENCES[0]

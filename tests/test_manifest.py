@@ -12,9 +12,7 @@ from ctcdiac import InputError
 from ctcdiac.manifest import open_manifest, read_manifest
 
 CLIPS = [("a.wav", "كتب الولد"), ("b.wav", "ذهب, ثم عاد")]
-JSON_LINES = "".join(
-    json.dumps({"audio_filepath": a, "text": t}, ensure_ascii=False) + "\n" for a, t in CLIPS
-)
+JSON_LINES = "".join(json.dumps({"audio_filepath": a, "text": t}, ensure_ascii=False) + "\n" for a, t in CLIPS)
 CSV = 'file_name,transcription\na.wav,كتب الولد\nb.wav,"ذهب, ثم عاد"\n'
 SEMICOLONS = "path;sentence\na.wav;كتب الولد\nb.wav;ذهب, ثم عاد\n"
 
@@ -83,11 +81,52 @@ def test_common_voice_as_a_spreadsheet_saves_it(saved):
         'a.wav\t"كتب" الولد\nb.wav\tذهب, ثم عاد\n',
         'a|speaker1|"كتب" الولد\nb|speaker1|ذهب, ثم عاد\n',
         'wavs/a.wav|"كتب" الولد|7\nwavs/b.wav|ذهب, ثم عاد|7\n',
+        '"كتب" الولد|a\nذهب, ثم عاد|b\n',
+        '"كتب" الولد|"كتب" الولد|a\nذهب, 2 عاد|ذهب, ثم عاد|b\n',
+        '0,wavs/a.wav,"""كتب"" الولد"\n1,wavs/b.wav,"ذهب, ثم عاد"\n',
+        'a|عمر علي|ar|"كتب" الولد\nb|عمر علي|ar|ذهب, ثم عاد\n',
+        'a|9f1c2b7e-55aa-4c1d-8e0f|"كتب" الولد\nb|1c2b7e9f-aa55-1d4c-0f8e|ذهب, ثم عاد\n',
+        'a|"كتب" الولد|kataba Alowaladu\nb|ذهب, ثم عاد|*ahaba, vum~a EaAda\n',
+        'File Name|Text\na|"كتب" الولد\nb.wav|ذهب, ثم عاد\n',
     ],
 )
 def test_ljspeech(saved, content):
     saved("", "wavs/a.wav"), saved("", "wavs/b.wav")
     assert clips(saved(content)) == [("wavs/a.wav", '"كتب" الولد'), ("wavs/b.wav", "ذهب, ثم عاد")]
+
+
+def test_paths_from_the_current_folder_never_stand_in_for_a_missing_file(saved, tmp_path, monkeypatch):
+    saved("", "wavs/a.wav"), saved("", "other/wavs/b.wav")
+    monkeypatch.chdir(tmp_path)
+    (listed,) = read_manifest(saved("wavs/a.wav|كتب\n", "filelists/train.txt"))
+    (missing,) = read_manifest(saved("path,text\nwavs/a.wav,كتب\n", "other/m.csv"))
+    assert listed.audio.absolute() == tmp_path / "wavs/a.wav"
+    assert missing.audio == tmp_path / "other/wavs/a.wav"
+
+
+def test_a_quoted_text_may_hold_a_line_that_looks_like_a_row(saved):
+    saved("", "a.wav"), saved("", "b.wav")
+    path = saved('path,text\na.wav,"كتب\nذهب, ثم عاد"\na.wav,"قال\nb.wav,نعم"\n')
+    assert clips(path) == [("a.wav", "كتب\nذهب, ثم عاد"), ("a.wav", '"قال'), ("b.wav", 'نعم"')]
+
+
+def test_the_first_line_of_a_quoted_text_is_no_title(saved):
+    saved("", "a.wav")
+    assert clips(saved('"كتب\nالولد",a.wav\nذهب,a.wav\n')) == [("a.wav", "كتب\nالولد"), ("a.wav", "ذهب")]
+
+
+def test_a_text_that_a_spreadsheet_split_at_its_comma_is_not_cut_short(saved):
+    split, noted = read_manifest(saved("path,text,\na,ذهب, ثم عاد\nb,كتب,noisy\n"))
+    with pytest.raises(InputError, match="more values than the 2 columns"):
+        split.text  # noqa: B018
+    assert noted.fields == {"path": "b", "text": "كتب", "column_3": "noisy"}
+
+
+def test_a_table_with_no_header_names_its_speakers(saved):
+    saved("", "a.wav")
+    long = "كتب " * 99 + "و/أو ذهب"  # too long for a file's name
+    first, _ = read_manifest(saved(f"{long}|3.2|omar|a\nعاد عمر|1.5|omar|b\n"))
+    assert (first.text, first.get("speaker")) == (long, "omar")
 
 
 def test_folder(saved, tmp_path):
@@ -127,12 +166,12 @@ def test_a_stray_quote_swallows_no_row(saved):
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        (b"a,one, two,1", "4 values for 3 columns"),
+        (b"a,one, two,1", "more values than the 3 columns"),
         (b"a,,1", "'text' is empty"),
         (b" ,x,1", "'path' is empty"),
         (b"a,x,1:30", "'offset' must be a number"),
         (b"a,x,-1", "'offset' must be a number"),
-        (b"a,x,1.234,5", "4 values"),
+        (b"a,x,1.234,5", "more values"),
         ("a,كتب,1".encode("cp1256"), "not UTF-8"),
     ],
 )
@@ -151,6 +190,7 @@ def test_a_bad_row_raises_alone_and_names_its_line(saved, line, cause):
         ("m.csv", CSV.encode("utf-16"), "not UTF-8"),
         ("m.csv", CSV.encode("cp1256"), "not UTF-8"),
         ("m.csv", "path,said\na,x\n", r"no text column .* \['path', 'said'\]; --text-column"),
+        ("m.txt", '"a.wav" "x"\n"b.wav" "y"\n', "no audio column"),
         ("m.csv", "path,text,text\na,x,y\n", "two columns are named 'text'"),
         ("m.jsonl", '{"text": "x"}\n', "no audio column"),
         ("m.json", '{\n"text": "x"\n}\n', "not one JSON object on one line"),
@@ -180,6 +220,4 @@ def test_tables_round_trip(tmp_path_factory, texts, delimiter):
 def test_a_format_with_no_quoting_refuses_a_text_that_would_break_it(saved, tmp_path):
     manifest = open_manifest(saved("a|كتب\n"))
     with pytest.raises(InputError, match="cannot hold"):
-        manifest.write(
-            tmp_path / "out", [replace(row, content={"id": "a", "text": "x|y"}) for row in manifest]
-        )
+        manifest.write(tmp_path / "out", [replace(row, content={"id": "a", "text": "x|y"}) for row in manifest])

@@ -88,9 +88,7 @@ def test_the_least_confident_come_first_with_their_doubts(tab, job):
     assert highlighted(tab, "mark.differs") == "ك"
     assert tab.locator(".reference:visible").count() == 1
     # One text node to a word is what keeps its letters joined.
-    assert set(
-        tab.locator(".word").evaluate_all("(words) => words.map((word) => word.childNodes.length)")
-    ) == {1}
+    assert set(tab.locator(".word").evaluate_all("(words) => words.map((word) => word.childNodes.length)")) == {1}
     first, second = (tab.locator(".word").nth(index).bounding_box()["x"] for index in (0, 1))
     assert first > second > tab.viewport_size["width"] / 2
 
@@ -133,6 +131,13 @@ def test_corrections_survive_a_reload_and_reach_the_export(tab, job, tmp_path):
         SENTENCES[2],
         BARE[3],
     ]
+
+
+def test_a_failed_row_with_a_nan_leaves_the_page_working(tab, job):
+    rows = load_rows(job)
+    rows[3]["audio_filepath"] = float("nan")
+    open_review(tab, save_rows(job, rows))
+    assert tab.locator("article").count() == 3
 
 
 def test_markup_stays_text(tab, job):

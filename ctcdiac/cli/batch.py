@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ..errors import InputError
 from ._options import add_model_options, model_options
 
 if TYPE_CHECKING:
@@ -25,18 +26,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=Path,
         help="JSON Lines, CSV, TSV, LJSpeech's metadata.csv, or a folder of audio and .txt",
     )
-    parser.add_argument(
-        "-o", "--output", type=Path, required=True, help="the JSON Lines file to write or resume"
-    )
+    parser.add_argument("-o", "--output", type=Path, required=True, help="the JSON Lines file to write or resume")
     parser.add_argument("--audio-column", help="the column of audio paths, if it has an unusual name")
     parser.add_argument("--text-column", help="the column of transcripts, if it has an unusual name")
     parser.add_argument("--strip", action="store_true", help="ignore the marks that the texts already have")
-    parser.add_argument(
-        "--workers", type=_positive, help="clips worked on at once (default: one for each core)"
-    )
-    parser.add_argument(
-        "--ray", action="store_true", help="run on the Ray cluster at RAY_ADDRESS, or a local one"
-    )
+    parser.add_argument("--workers", type=_positive, help="clips worked on at once (default: one for each core)")
+    parser.add_argument("--ray", action="store_true", help="run on the Ray cluster at RAY_ADDRESS, or a local one")
     add_model_options(parser)
 
 
@@ -48,9 +43,9 @@ def run(args: argparse.Namespace) -> int:
     from ..corpus.threads import map_on_threads
     from ..manifest import open_manifest
 
-    manifest = open_manifest(
-        args.manifest.absolute(), audio_column=args.audio_column, text_column=args.text_column
-    )
+    if args.output.suffix.lower() in (".csv", ".tsv"):
+        raise InputError("a job writes JSON Lines, so name it .jsonl; `ctcdiac export` then makes the table")
+    manifest = open_manifest(args.manifest.absolute(), audio_column=args.audio_column, text_column=args.text_column)
     manifest.check_columns()
     options = model_options(args)
     if args.model and Path(args.model).exists():

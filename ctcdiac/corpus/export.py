@@ -22,9 +22,7 @@ class Marked(NamedTuple):
 
 def read_marked(job: Job, correction_files: Iterable[Path]) -> Iterator[Marked]:
     """The job's rows. Raises at the end if it is unfinished, or if a correction is for none of them."""
-    corrections = {
-        _key(row): row for path in correction_files for row in open_manifest(path, text_column="text")
-    }
+    corrections = {_key(row): row for path in correction_files for row in open_manifest(path, text_column="text")}
     unused = dict(corrections)
     done = 0
     for row, record in job.pairs():
@@ -34,9 +32,7 @@ def read_marked(job: Job, correction_files: Iterable[Path]) -> Iterator[Marked]:
         yield Marked(row, record, corrections[key].text if key in corrections else record.get("pred_text"))
     total = sum(1 for _ in job.manifest)
     if done < total:
-        raise InputError(
-            f"{job.output} has {done:,} of {total:,} rows: run `ctcdiac batch` again to finish it"
-        )
+        raise InputError(f"{job.output} has {done:,} of {total:,} rows: run `ctcdiac batch` again to finish it")
     for row in unused.values():
         raise row.error(f"this correction is for no row of {job.output}")
 
@@ -46,12 +42,19 @@ def write_manifest(job: Job, marked: Iterable[Marked], path: Path, folder: Path)
     moves = not isinstance(job.manifest, Folder) and folder.resolve() != job.manifest.folder.resolve()
 
     def final(row: Row, text: str | None) -> Row:
-        changes = {} if text is None else dict.fromkeys(job.manifest.text_columns(row), text)
+        changes = {} if text is None else dict.fromkeys(_text_columns(row), text)
         if moves and _names_its_path(row):
             changes[row.audio_column] = path_from(folder, row)
         return replace(row, content=row.fields | changes) if changes else row
 
     job.manifest.write(path, (final(row, text) for row, _, text in marked))
+
+
+def _text_columns(row: Row) -> list[str]:
+    """The column that was marked, and its copy: a TTS recipe may read either the text or the normalized one."""
+    if row.manifest.text_column:
+        return [row.text_column]
+    return [row.text_column, *(name for name in ("text", "normalized_text") if row.fields.get(name) == row.text)]
 
 
 def _key(correction: Row) -> tuple[str, float]:

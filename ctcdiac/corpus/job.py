@@ -65,7 +65,7 @@ class Job:
             if row is None or ("error" not in record and record["row_hash"] != row_hash(row)):
                 raise InputError(
                     f"row {number} of {self.output} is not row {number} of {self.manifest.path}: "
-                    "one of them has changed since the job began"
+                    "one of them has changed since the job began. Undo that, or start a job with another output"
                 )
             yield row, record
 
@@ -94,9 +94,7 @@ class Job:
             if failed_before:
                 retried = mark(row for index, row in enumerate(self.manifest) if index in failed_before)
                 records = enumerate(read_records(self.output))
-                _replace(
-                    self.output, (count(i, next(retried)) if i in failed_before else r for i, r in records)
-                )
+                _replace(self.output, (count(i, next(retried)) if i in failed_before else r for i, r in records))
             return summary
 
     @contextmanager
@@ -126,9 +124,7 @@ class Job:
         try:
             theirs = read_settings(self.output)
         except InputError as error:
-            raise InputError(
-                f"{self.output} exists and cannot be resumed; choose another output. {error}"
-            ) from None
+            raise InputError(f"{self.output} exists and cannot be resumed; choose another output. {error}") from None
         ours, theirs = ({**settings.pop("options"), **settings} for settings in (self._settings(), theirs))
         for name in ours | theirs:
             if ours.get(name) != theirs.get(name):
@@ -143,9 +139,7 @@ class Job:
         source = source.parent.resolve() / source.name
         return {
             "format": FORMAT,
-            "manifest": Path(
-                os.path.relpath(source, folder) if source.drive == folder.drive else source
-            ).as_posix(),
+            "manifest": Path(os.path.relpath(source, folder) if source.drive == folder.drive else source).as_posix(),
             "audio_column": self.manifest.audio_column,
             "text_column": self.manifest.text_column,
             "options": dict(self.options),

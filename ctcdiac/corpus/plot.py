@@ -39,9 +39,7 @@ def plot_path(
     if ax is None:
         ax = pyplot.subplots(figsize=(9, min(1.2 + 0.28 * len(letters), 24)), layout="constrained")[1]
     extent = (0, len(scores) * frame_duration, len(letters) - 0.5, -0.5)
-    image = ax.imshow(
-        rows, cmap="Blues", vmin=0, vmax=1, aspect="auto", interpolation="nearest", extent=extent
-    )
+    image = ax.imshow(rows, cmap="Blues", vmin=0, vmax=1, aspect="auto", interpolation="nearest", extent=extent)
     ax.barh(
         range(len(letters)),
         [letter.end - letter.start for letter in letters],

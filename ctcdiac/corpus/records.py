@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from ..audio import load_audio
 from ..errors import Error, InputError, ModelError
 from ..manifest import Row
+from ..manifest.base import TEXT_COLUMNS, find_column
 
 if TYPE_CHECKING:
     from ..diacritizer import Diacritizer
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 
 Record = dict[str, Any]
 
-ADDED_FIELDS = ("pred_text", "confidence", "seconds", "words", "error", "row_hash")
+ADDED_FIELDS = ("pred_text", "confidence", "seconds", "words", "error", "text_column", "row_hash")
 
 
 def mark_row(row: Row, diacritizer: "Diacritizer", *, strip: bool, folder: Path | None) -> Record:
@@ -30,10 +31,16 @@ def mark_row(row: Row, diacritizer: "Diacritizer", *, strip: bool, folder: Path 
         if row.audio_column != "audio_filepath":
             record = _make_room(record, ("audio_filepath",))
         record["audio_filepath"] = path_from(folder, row)
+        text_column = dict(zip(row.fields, record, strict=False))[row.text_column]  # it may have been renamed
+        if text_column != find_column(tuple(record), TEXT_COLUMNS):
+            record["text_column"] = text_column
         text = diacritizer.orthography.strip(row.text) if strip else row.text
         rate = diacritizer.model.sampling_rate
         samples = load_audio(row.audio, rate, offset=row.offset, duration=row.duration)
-        record |= result_fields(diacritizer(samples, text, sampling_rate=rate))
+        result = diacritizer(samples, text, sampling_rate=rate)
+        if not any(word.letters for word in result.words):  # or a wrong column would pass as marked, and sure
+            raise row.error(f"{row.text_column!r} has no {diacritizer.orthography.name} letters: {text[:40]!r}")
+        record |= result_fields(result)
         record["seconds"] = round(len(samples) / rate, 3)
     except ModelError:
         raise
@@ -58,9 +65,7 @@ def locate(text: str, parts: list[Record]) -> Iterator[tuple[int, int, Record]]:
     for part in parts:
         start = text.find(part["text"], end)
         if start < 0:
-            raise InputError(
-                f"{text!r} was edited, and no longer has its {part['text']!r}: use a corrections file"
-            )
+            raise InputError(f"{text!r} was edited, and no longer has its {part['text']!r}: use a corrections file")
         end = start + len(part["text"])
         yield start, end, part
 

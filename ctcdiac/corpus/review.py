@@ -51,9 +51,8 @@ def write_review(
             if "error" not in record:
                 yield Row(manifest, number, record)
             elif len(failures) < FAILURES_LISTED:
-                failures.append(
-                    {"row": number, "name": record.get("audio_filepath"), "error": record["error"]}
-                )
+                name = record.get("audio_filepath")  # may be pandas' NaN, which a browser cannot parse
+                failures.append({"row": number, "name": isinstance(name, str) and name, "error": record["error"]})
 
     with creating(page, replace=_is_review(page)) as scratch:
         rows = heapq.nsmallest(limit, marked_rows(), key=lambda row: row.fields["confidence"])
@@ -62,9 +61,7 @@ def write_review(
         if reference_column and all(row.get(reference_column) is None for row in rows):
             raise InputError(f"{output} has no column {reference_column!r} among {list(rows[0].fields)}")
         clips = [_corpus_clip(row, orthography) for row in rows]
-        scratch.write_bytes(
-            _page({"job": output.name, "clips": clips, "failures": failures, **counts}).encode()
-        )
+        scratch.write_bytes(_page({"job": output.name, "clips": clips, "failures": failures, **counts}).encode())
     return len(clips)
 
 
@@ -101,7 +98,7 @@ def _corpus_clip(row: Row, orthography: Orthography) -> dict[str, Any]:
         reference = None
     if reference and not row.manifest.text_column and orthography.strip(reference) == reference:
         reference = None
-    segment = {} if row.get("offset") in (None, "") else {"offset": row.offset, "duration": record["seconds"]}
+    segment = {} if not row.offset and row.duration is None else {"offset": row.offset, "duration": record["seconds"]}
     clip = _clip(record, reference, orthography) | {
         "row": row.line,
         "name": record["audio_filepath"],
@@ -149,16 +146,12 @@ def _differences(reference: str, text: str, orthography: Orthography) -> Pieces 
     if letters[0] == letters[1]:
         blocks = [(0, 0, len(ours))]
     else:
-        blocks = [
-            (i, j, size)
-            for i, j, size in SequenceMatcher(None, *letters, autojunk=False).get_matching_blocks()
-        ]
+        blocks = [(i, j, size) for i, j, size in SequenceMatcher(None, *letters, autojunk=False).get_matching_blocks()]
     agreed = {
         theirs[i + k]
         for i, j, size in blocks
         for k in range(size)
-        if ours[j + k].text in units[theirs[i + k]].written
-        or units[theirs[i + k]].reading == ours[j + k].reading
+        if ours[j + k].text in units[theirs[i + k]].written or units[theirs[i + k]].reading == ours[j + k].reading
     }
     if len(agreed) == len(theirs) == len(ours):
         return None
@@ -178,8 +171,7 @@ def _mp3(audio: Any, **how: Any) -> str:
 
 def _page(data: dict[str, Any]) -> str:
     parts = {
-        name: files(__package__).joinpath(f"page/review.{name}").read_text("utf-8")
-        for name in ("html", "css", "js")
+        name: files(__package__).joinpath(f"page/review.{name}").read_text("utf-8") for name in ("html", "css", "js")
     }
     page = parts["html"].replace("/* style */", parts["css"]).replace("/* script */", parts["js"])
     # With no "<" in it, no text can end the data's element.

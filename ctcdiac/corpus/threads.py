@@ -16,9 +16,7 @@ MOST_DEFAULT_WORKERS = 8
 ROWS_AHEAD_PER_WORKER = 8
 
 
-def map_on_threads(
-    mark: Callable[[Row], Record], rows: Iterable[Row], workers: int | None
-) -> Iterator[Record]:
+def map_on_threads(mark: Callable[[Row], Record], rows: Iterable[Row], workers: int | None) -> Iterator[Record]:
     """`map(mark, rows)` on several threads, reading only a few rows ahead."""
     if workers is None:
         workers = min(_cores(), MOST_DEFAULT_WORKERS)

@@ -27,9 +27,7 @@ def write_ctm(marked: Iterable[Marked], path: Path, orthography: Orthography, *,
                 continue
             name = re.sub(r"\s", "_", _recording(item.row).as_posix())
             for start, end, text, confidence in _tiers(item, orthography)[tier]:
-                file.write(
-                    f"{name} 1 {item.row.offset + start:.3f} {end - start:.3f} {text} {confidence:.4f}\n"
-                )
+                file.write(f"{name} 1 {item.row.offset + start:.3f} {end - start:.3f} {text} {confidence:.4f}\n")
 
 
 def write_textgrids(marked: Iterable[Marked], folder: Path, orthography: Orthography) -> None:
@@ -50,9 +48,7 @@ def write_textgrids(marked: Iterable[Marked], folder: Path, orthography: Orthogr
 def _recording(row: Row) -> Path:
     """The audio's path within the corpus, with no suffix. Of a path outside it, what leads there from it."""
     audio, folder = row.audio.absolute(), row.manifest.folder.absolute()
-    shared = next(
-        (parent for parent in (folder, *folder.parents) if audio.is_relative_to(parent)), audio.anchor
-    )
+    shared = next((parent for parent in (folder, *folder.parents) if audio.is_relative_to(parent)), audio.anchor)
     return Path(*(part for part in audio.relative_to(shared).with_suffix("").parts if part != ".."))
 
 
@@ -81,9 +77,7 @@ def _tiers(item: Marked, orthography: Orthography) -> dict[str, list[Interval]]:
             heard = [word for word in old[i:i_end] if word["heard"]]
             start, end = (heard[0]["start"], heard[-1]["end"]) if heard else (before, after)
             step = (end - start) / (j_end - j)
-            words += [
-                Interval(start + k * step, start + (k + 1) * step, w, 1.0) for k, w in enumerate(new[j:j_end])
-            ]
+            words += [Interval(start + k * step, start + (k + 1) * step, w, 1.0) for k, w in enumerate(new[j:j_end])]
     return {"words": words, "letters": letters}
 
 

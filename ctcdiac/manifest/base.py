@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -46,13 +46,23 @@ class Manifest(ABC):
         """What relative audio paths start from."""
         return self.path.parent
 
-    def audio_places(self, name: str) -> list[Path]:
-        """Where an audio file may be: by the manifest, in Common Voice's folder, or in the current one."""
-        return [self.folder / name, self.folder / "clips" / name, Path(name)]
+    def audio_places(self, name: str) -> Iterator[Path]:
+        """Where a file may be: by the manifest, in Common Voice's or LJSpeech's folder, or in the current one."""
+        for suffix in ("", ".wav", ".flac", ".mp3"):
+            for folder in ("", "clips", "wavs", "wav"):
+                yield self.folder / folder / f"{name}{suffix}"
+        # If its folder is by the manifest, the file is missing, and a namesake would be another corpus's.
+        if "/" not in name or not os.path.isdir((self.folder / name).parent):
+            yield Path(name)
 
-    def text_columns(self, row: "Row") -> list[str]:
-        """The columns that hold the row's transcript."""
-        return [row.column("text", self.text_column, TEXT_COLUMNS)]
+    def find_audio(self, name: str) -> Path | None:
+        spellings = dict.fromkeys([name, name.replace("\\", "/")])
+        return next(filter(os.path.isfile, chain.from_iterable(map(self.audio_places, spellings))), None)
+
+    def find_text_column(self, row: "Row") -> str:
+        # A job's output names the column that it marked, where that is not the usual one.
+        marked = row.fields.get("text_column") if "row_hash" in row.fields else None
+        return row.column("text", self.text_column or (marked and str(marked)), TEXT_COLUMNS)
 
     def check_columns(self) -> None:
         """Raise unless one of the first rows has an audio and a text column."""
@@ -99,15 +109,13 @@ class Row:
 
     @property
     def text_column(self) -> str:
-        return self.manifest.text_columns(self)[0]
+        return self.manifest.find_text_column(self)
 
     @property
     def audio(self) -> Path:
         """The audio file, which may not exist."""
         name = self._string(self.audio_column).strip()
-        spellings = dict.fromkeys([name, name.replace("\\", "/")])
-        places = [place for spelling in spellings for place in self.manifest.audio_places(spelling)]
-        return next(filter(os.path.isfile, places), places[0])
+        return self.manifest.find_audio(name) or next(self.manifest.audio_places(name))
 
     @property
     def text(self) -> str:
@@ -134,9 +142,7 @@ class Row:
         column = find_column(tuple(self.fields), names)
         if column is None:
             wanted = repr(chosen) if chosen else f"such as {usual[0]!r}"
-            raise self.error(
-                f"no {role} column {wanted} among {list(self.fields)}; --{role}-column names another"
-            )
+            raise self.error(f"no {role} column {wanted} among {list(self.fields)}; --{role}-column names another")
         return column
 
     def error(self, cause: str) -> InputError:
@@ -169,9 +175,7 @@ class Row:
 def find_column(columns: tuple[str, ...], names: tuple[str, ...]) -> str | None:
     """The first of `names` that is among `columns`, whatever its case, spaces and underscores."""
     by_key = {_key(column): column for column in reversed(columns)}
-    return next(
-        (name if name in columns else by_key[_key(name)] for name in names if _key(name) in by_key), None
-    )
+    return next((name if name in columns else by_key[_key(name)] for name in names if _key(name) in by_key), None)
 
 
 def undecoded(manifest: Manifest, line: int, text: str) -> Row | None:

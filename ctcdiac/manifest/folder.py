@@ -8,7 +8,10 @@ from pathlib import Path
 from ..errors import InputError
 from .base import Manifest, Row
 
-AUDIO_SUFFIXES = frozenset(".aac .aif .aiff .flac .m4a .mp3 .oga .ogg .opus .wav .webm .wma".split())  # noqa: SIM905
+AUDIO_SUFFIXES = frozenset(
+    ".3gp .aac .aif .aifc .aiff .amr .au .caf .flac .m4a .m4b .mka .mp2 .mp3 .mp4 .oga .ogg .opus .sph .w64 .wav "  # noqa: SIM905
+    ".wave .webm .wma".split()
+)
 
 
 class Folder(Manifest):
@@ -21,10 +24,8 @@ class Folder(Manifest):
     def __iter__(self) -> Iterator[Row]:
         for number, audio in enumerate(_audio_files(self.path), 1):
             name = audio.relative_to(self.path).as_posix()
-            places = [audio.with_suffix(".txt"), audio.with_suffix(".TXT"), Path(f"{audio}.txt")]
             try:
-                transcript = next(filter(os.path.isfile, places), places[0])
-                text = transcript.read_text(encoding="utf-8-sig").strip()
+                text = _transcript(audio).read_text(encoding="utf-8-sig").strip()
             except OSError as error:
                 yield Row(self, number, name, f"cannot read the .txt file beside {name}: {error.strerror}")
             except UnicodeError:
@@ -43,11 +44,18 @@ class Folder(Manifest):
         destination.mkdir()
         for row in rows:
             name = row.content if isinstance(row.content, str) else row.content["audio_filepath"]
-            audio = destination / name
+            audio, original = destination / name, _transcript(self.path / name)
             audio.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(self.path / name, audio)
             if isinstance(row.content, dict):
-                audio.with_suffix(".txt").write_text(row.content["text"] + "\n", encoding="utf-8")
+                audio.with_name(original.name).write_text(row.content["text"] + "\n", encoding="utf-8")
+            elif original.is_file():
+                shutil.copyfile(original, audio.with_name(original.name))
+
+
+def _transcript(audio: Path) -> Path:
+    places = [audio.with_suffix(".txt"), audio.with_suffix(".TXT"), Path(f"{audio}.txt")]
+    return next(filter(os.path.isfile, places), places[0])
 
 
 def _audio_files(folder: Path) -> Iterator[Path]:

@@ -28,15 +28,9 @@ class JsonLines(Manifest):
             # Files joined with `cat` keep their byte-order marks.
             value = json.loads(line.lstrip("\ufeff"))
         except (ValueError, RecursionError) as error:
-            cause = (
-                f"{error.msg} at column {error.colno}" if isinstance(error, json.JSONDecodeError) else error
-            )
+            cause = f"{error.msg} at column {error.colno}" if isinstance(error, json.JSONDecodeError) else error
             return Row(self, number, line, f"not one JSON object on one line ({cause})")
-        return (
-            Row(self, number, value)
-            if isinstance(value, dict)
-            else Row(self, number, line, "not a JSON object")
-        )
+        return Row(self, number, value) if isinstance(value, dict) else Row(self, number, line, "not a JSON object")
 
 
 class JsonArray(Manifest):

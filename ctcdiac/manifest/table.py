@@ -1,7 +1,6 @@
 """Manifests as tables: CSV, TSV, and LJSpeech's `metadata.csv`."""
 
 import csv
-import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -30,10 +29,8 @@ class Table(Manifest):
             cells = self.split(record)
             if record == header or not any(map(str.strip, cells)):
                 continue
-            if any(map(str.strip, cells[len(self.columns) :])):
-                problem = (
-                    f"{len(cells)} values for {len(self.columns)} columns: a {self.delimiter!r} in a text?"
-                )
+            if self._spills(cells):
+                problem = f"more values than the {self._width} columns: a {self.delimiter!r} in a text?"
                 yield Row(self, number, record.rstrip("\n"), problem)
                 continue
             cells += [""] * (len(self.columns) - len(cells))
@@ -71,11 +68,25 @@ class Table(Manifest):
         cells = cells or record.rstrip("\n").split(self.delimiter)
         return [cell.lstrip(" ") for cell in cells] if self.padded else cells
 
+    def names_audio(self, cell: str) -> bool:
+        return bool(name := cell.strip('" \n')) and self.find_audio(name) is not None
+
+    @property
+    def _width(self) -> int:
+        """How many columns there are, up to the last with a title."""
+        return max((number for number, column in enumerate(self.columns, 1) if column), default=0)
+
+    def _spills(self, cells: list[str]) -> bool:
+        """Whether a text runs past the columns, or into the untitled ones that a spreadsheet then adds."""
+        return any(map(str.strip, cells[len(self.columns) :])) or any(
+            cell.startswith(" ") and cell.strip() for cell in cells[self._width :]
+        )
+
     def _records(self) -> Iterator[tuple[int, str]]:
         """Each row's first line number and its text, which a quoted cell may carry over several lines."""
         start, held = 0, ""
         for number, line in islice(self.lines(), len(self.preamble), None):
-            if held and self._is_whole(held) and self._is_whole(line):  # so the quote was only a character
+            if held and self._are_two_rows(held, line):  # so the quote was only a character
                 yield start, held
                 held = ""
             start, held = (start, held + line) if held else (number, line)
@@ -85,8 +96,12 @@ class Table(Manifest):
         if held:
             yield start, held
 
-    def _is_whole(self, text: str) -> bool:
-        return text.count(self.delimiter) >= len(self.columns) - 1
+    def _are_two_rows(self, first: str, second: str) -> bool:
+        """Each has all the columns, and the second has an audio file if the first does."""
+        rows = [text.split(self.delimiter) for text in (first, second)]
+        if min(map(len, rows)) < len(self.columns):
+            return False
+        return any(map(self.names_audio, rows[1])) or not any(map(self.names_audio, rows[0]))
 
     def _ends_in_quotes(self, text: str) -> bool:
         if not self.quoting or '"' not in text:
@@ -97,17 +112,17 @@ class Table(Manifest):
 
 
 class LJSpeech(Table):
-    """`id|text|normalized_text` with no header; the audio is `wavs/<id>.wav`."""
+    """`id|text|normalized_text`, or any other table with no header; the audio is `wavs/<id>.wav`."""
 
-    def audio_places(self, name: str) -> list[Path]:
-        folders = [self.folder / "wavs", self.folder / "wav", self.folder]
-        return [folder / f"{name}{suffix}" for folder in folders for suffix in (".wav", "", ".flac", ".mp3")]
+    def audio_places(self, name: str) -> Iterator[Path]:
+        if not Path(name).suffix:
+            yield self.folder / "wavs" / f"{name}.wav"
+        yield from super().audio_places(name)
 
-    def text_columns(self, row: Row) -> list[str]:
-        spoken = row.fields.get("normalized_text", "")
-        if self.text_column or not spoken.strip():
-            return super().text_columns(row)
-        return ["normalized_text", "text"] if spoken == row.fields["text"] else ["normalized_text"]
+    def find_text_column(self, row: Row) -> str:
+        if not self.text_column and row.fields.get("normalized_text", "").strip():
+            return "normalized_text"
+        return super().find_text_column(row)
 
 
 def open_table(path: Path, lines: list[str], audio_column: str | None, text_column: str | None) -> Table:
@@ -117,7 +132,7 @@ def open_table(path: Path, lines: list[str], audio_column: str | None, text_colu
     candidates = []
     for index, line in enumerate(lines):
         for delimiter in DELIMITERS:
-            cells = tuple(cell.strip() for cell in _unquote(line.rstrip(), delimiter, True) or [])
+            cells = tuple(cell.strip() for cell in _unquote(line.rstrip(), delimiter, True) or [line])
             known = sum(find_column(cells, names) is not None for names in (audio_names, text_names))
             # With no known name anywhere, it is the first line with several cells.
             rank = (known, sum(map(bool, cells)) > 1, -index, len(cells))
@@ -148,48 +163,65 @@ def open_table(path: Path, lines: list[str], audio_column: str | None, text_colu
 
 
 def _headerless(table: LJSpeech, lines: list[str]) -> LJSpeech | None:
-    """`table` laid out as `lines` are, if they have LJSpeech's "|" or begin with the names of audio files."""
+    """`table` laid out as `lines` are, if they have LJSpeech's "|" or a column of audio files."""
 
     def names_audio(line: str, delimiter: str) -> bool:
-        name = line.split(delimiter)[0].strip('" ')
-        return delimiter in line and any(map(os.path.isfile, table.audio_places(name)))
+        return delimiter in line and any(map(table.names_audio, line.split(delimiter)))
 
     piped = sum("|" in line for line in lines) >= sum(bool(line.strip()) for line in lines) / 2
-    found = (d for d in DELIMITERS if any(names_audio(line, d) for line in lines))
+    found = (d for line in lines for d in DELIMITERS if names_audio(line, d))
     delimiter = next(found, "|" if piped else None)
     if delimiter is None:
         return None
 
     def is_title(line: str) -> bool:
-        return delimiter not in line.strip(f'{delimiter}" \n') and not names_audio(line, delimiter)
+        opens_quote = line.count('"') % 2
+        return not (delimiter in line.strip(f'{delimiter}" \n') or opens_quote or names_audio(line, delimiter))
 
     titles = list(takewhile(is_title, lines))
     body = [line for line in lines[len(titles) :] if line.strip()]
     if not body:
         return None
     quoting = delimiter != "|" or body[0].startswith('"') or any('""' in line for line in body)
-    table = replace(
-        table, delimiter=delimiter, preamble=titles, quoting=quoting, padded=_is_padded(body[0], delimiter)
-    )
-    return replace(table, columns=_ljspeech_columns([table.split(line) for line in body]))
+    table = replace(table, delimiter=delimiter, preamble=titles, quoting=quoting, padded=_is_padded(body[0], delimiter))
+    rows = [table.split(line) for line in body]
+    width = Counter(map(len, rows)).most_common(1)[0][0]
+    if width < 2:
+        return None
+    columns = list(zip(*(row[:width] for row in rows if len(row) >= width), strict=True))
+    return replace(table, columns=_name_columns(table, columns))
 
 
 def _is_padded(line: str, delimiter: str) -> bool:
     return line.count(f"{delimiter} ") == line.count(delimiter) > 0
 
 
-def _ljspeech_columns(rows: list[list[str]]) -> list[str]:
-    width = Counter(map(len, rows)).most_common(1)[0][0]
-    if width == 2:
-        return ["id", "text"]
-    rest = [""] * (width - 3)
-    # Multi-speaker corpora put a speaker's name or number before or after the text.
-    filled = [row for row in rows if len(row) >= 3 and row[1].strip() and row[2].strip()]
-    alike = sum(len(set(row[1]) & set(row[2])) > len(set(row[1])) / 2 for row in filled)
-    if alike >= len(filled) / 2:
-        return ["id", "text", "normalized_text", *rest]
-    second, third = (sum(len(text) for text in {row[i] for row in filled}) for i in (1, 2))
-    return ["id", "text", "speaker", *rest] if second > third else ["id", "speaker", "text", *rest]
+def _name_columns(table: Table, columns: list[tuple[str, ...]]) -> list[str]:
+    """Tell the audio and the text, in any order, from speakers, lengths and the like."""
+
+    def files(index: int) -> tuple[int, bool]:
+        found = set(filter(table.names_audio, columns[index]))
+        return len(found), any("." in name for name in found)  # a row's number may be another row's id
+
+    def sentences(index: int) -> int:
+        cells = {cell.strip() for cell in columns[index]}
+        return sum(any(map(str.isalpha, cell)) and (" " in cell or not cell.isascii()) for cell in cells)
+
+    indices = range(len(columns))
+    audio = max(indices, key=lambda index: (files(index), not sentences(index)))
+    counts = {index: sentences(index) for index in indices if index != audio}
+    if not any(counts.values()):  # single words in Latin letters
+        counts = {index: len({cell for cell in columns[index] if any(map(str.isalpha, cell))}) for index in counts}
+    # The first, because a transliteration or a translation follows its text.
+    text = max(counts, key=lambda index: counts[index] > max(counts.values()) / 2)
+    names = {audio: "id", text: "text"}
+    if text + 1 in counts:
+        pairs = [(set(a), set(b)) for a, b in zip(columns[text], columns[text + 1], strict=True) if b.strip()]
+        if sum(len(a & b) > len(a) / 2 for a, b in pairs) >= len(pairs) / 2:
+            names[text + 1] = "normalized_text"
+    repeating = [index for index in indices if index not in names and len(set(columns[index])) <= len(columns[0]) / 2]
+    names |= dict.fromkeys(repeating[:1], "speaker")
+    return [names.get(index, "") for index in indices]
 
 
 def _unquote(text: str, delimiter: str, padded: bool) -> list[str] | None:
