@@ -94,6 +94,8 @@ def test_a_study_trains_each_spelling_once(plan, tmp_path, capsys, monkeypatch):
     assert float(curve[0]["cer_pct"]) > float(curve[-1]["cer_pct"]) == float(marks["cer_pct"])
     assert all((output / name).read_bytes().startswith(PNG) for name in ("curves.png", "scatter.png"))
 
+    (output / "2-cs-mark" / "result.json").unlink()  # as if it had been interrupted
+    assert complexity(capsys, *command) == printed
     monkeypatch.delattr(recipe, "train")
     assert complexity(capsys, *command) == printed
     assert "differs in epochs" in complexity(capsys, *command, "--epochs", 1)

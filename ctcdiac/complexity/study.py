@@ -6,6 +6,7 @@ import logging
 import os
 import random
 import re
+import shutil
 import unicodedata
 import zlib
 from collections import Counter
@@ -132,6 +133,7 @@ def _run_trial(
     rows, test = _budget(trial.train, seconds, settings.seed), list(_usable(trial.test))
     if not test:
         raise InputError(f"{trial.test[0].manifest.path} has no clip of up to {LONGEST} s that can be read")
+    shutil.rmtree(folder, ignore_errors=True)  # what an interrupted run of this same trial left
     report = recipe.train(
         rows, folder, dev=[row for row, _ in test], spell=trial.spell, settings=settings, device=device
     )
