@@ -1,7 +1,7 @@
 """The lattice: every way that a text can be marked, spelled in a model's tokens."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -38,6 +38,8 @@ class Lattice(NamedTuple):
     tolerant: bool
     weights: np.ndarray  # [units, readings] with each unit's best at 0; empty without a prior
     weight_offset: float  # what was taken from the weights to put their best at 0
+
+    __eq__, __ne__, __hash__ = object.__eq__, object.__ne__, object.__hash__  # a tuple's would compare arrays
 
     def __repr__(self) -> str:
         return f"<Lattice of {len(self.ids)} units and {len(self.arcs)} arcs>"
@@ -114,23 +116,34 @@ def check_text(text: str) -> str:
     return text
 
 
+def check_prior(prior: Any, slots: int, orthography: Orthography) -> np.ndarray:
+    if isinstance(prior, bool | str):
+        raise InputError(f"prior must be an array or a function, such as ctcdiac.load_prior('ar'), got {prior!r}")
+    try:
+        values = np.asarray(prior, "f4")
+    except (TypeError, ValueError) as error:
+        raise InputError(f"the prior must be an array [letters, readings]: {error}") from error
+    if values.shape != (shape := (slots, orthography.width)):
+        raise InputError(f"the prior must have shape {shape}, a row for each letter, got {values.shape}")
+    if not (values < np.inf).all():
+        raise InputError("the prior has NaN or +inf: it must be log-probabilities")
+    if are_probabilities(values):
+        raise InputError("the prior holds plain probabilities: pass their logarithm")
+    return values
+
+
+def are_probabilities(rows: np.ndarray) -> bool:
+    return len(rows) > 0 and rows.min() >= 0 and np.allclose(rows.sum(axis=1), 1, atol=0.02)
+
+
 def _weights(
     prior: np.ndarray, ids: np.ndarray, inventory: Inventory, orthography: Orthography
 ) -> tuple[np.ndarray, float]:
-    if isinstance(prior, bool | str):
-        raise InputError(f"prior must be an array or a function, such as ctcdiac.load_prior('ar'), got {prior!r}")
-    prior = np.asarray(prior, "f4")
     slots = np.flatnonzero(inventory.kinds["is_slot"].take(ids))
-    if prior.shape != (len(slots), orthography.width):
-        raise InputError(
-            f"the prior must have shape {(len(slots), orthography.width)}, a row for each letter, got {prior.shape}"
-        )
+    prior = check_prior(prior, len(slots), orthography)
     weights = np.zeros((len(ids), orthography.width), "f4")
     weights[slots] = prior
-    offset = _level(weights, ids, inventory.form_bounds)
-    if not offset < np.inf:
-        raise InputError("the prior has NaN or +inf: it must be log-probabilities")
-    return weights, offset
+    return weights, _level(weights, ids, inventory.form_bounds)
 
 
 @kernel
@@ -140,8 +153,6 @@ def _level(weights: np.ndarray, ids: np.ndarray, form_bounds: np.ndarray) -> flo
     for unit in range(len(ids)):
         bounds, best = form_bounds[ids[unit]], -np.inf
         for reading in range(width):
-            if not weights[unit, reading] < np.inf:
-                return np.nan
             if bounds[reading] < bounds[reading + 1]:
                 best = max(best, weights[unit, reading])
         for reading in range(width):

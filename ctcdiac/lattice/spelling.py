@@ -70,7 +70,8 @@ class Speller:
             pieces = {character: [index] for character, index in symbols.items()}
         self._pieces = pieces
         self.delimiter = pieces.get(" ", [EMPTY])[0]
-        self.filler = len(vocabulary)  # the searches add this column
+        self.width = len(vocabulary)
+        self.filler = self.width  # the searches add this column
         self._can_mark = False
         self._lock = threading.Lock()
         bounds = np.empty((0, orthography.width + 1), "u4")

@@ -13,8 +13,8 @@ from . import prefix
 from .best_path import EXACT_FRAMES, best_path, good_path
 from .chain import best_in_chain
 from .frames import Frames, as_matrix, read_frames
-from .hearing import heard_steps
-from .posterior import posteriors
+from .hearing import check_heard, heard_steps, settle_words
+from .posterior import posteriors, said_units
 from .words import build_words
 
 MAX_BEAM = 1_000_000
@@ -73,27 +73,33 @@ def posterior_decode(
     *,
     frame_duration: float = 0.02,
     min_confidence: float = 0.0,
+    min_heard: float = 0.0,
     prune: bool = True,
     revise: Callable[[np.ndarray, list[Word]], np.ndarray] | None = None,
 ) -> Result:
     """Give each letter its likeliest reading, summed over all paths. Confidences are posterior probabilities.
 
-    The score is that of all paths together, and the times are the best path's.
+    The score is that of all paths together, and the times are the best path's. In a tolerant lattice, the audio
+    first decides which words to skip, and the sums take that as given.
 
     Args:
         min_confidence: Letters less certain than this get no new marks.
+        min_heard: Raise `AlignmentError` if a smaller share of the letters is found in the audio.
         prune: Sum only near the best path. Without it, time and memory grow with frames x letters.
         revise: Given the posteriors [slots, readings] and the words that they spell, returns the posteriors
             to decide by.
 
     The other arguments are `viterbi`'s.
     """
-    check_min_confidence(min_confidence)
+    check_share("min_confidence", min_confidence)
+    check_share("min_heard", min_heard)
     frames = read_frames(as_matrix(log_probs, lattice, frame_duration), lattice)
-    lattice = lattice.separated()
-    path = good_path(frames, lattice).steps
+    lattice, path = settle_words(frames, lattice.separated())
     steps = heard_steps(frames, lattice, path)
-    table, said, score = posteriors(frames, lattice, path, steps, prune)
+    said = said_units(lattice, steps)
+    if min_heard:
+        check_heard(frames, lattice, said, min_heard)
+    table, score = posteriors(frames, lattice, path, said, prune)
     words = partial(build_words, lattice, steps, frame_duration, len(frames.log_probs), posteriors=table)
     if revise:
         slots = lattice.inventory.kinds["is_slot"][lattice.ids] > 0
@@ -105,9 +111,9 @@ def posterior_decode(
     return Result(lattice.write(readings), score + lattice.weight_offset, partial(words, readings))
 
 
-def check_min_confidence(min_confidence: float) -> None:
-    if not 0 <= min_confidence <= 1:
-        raise InputError(f"min_confidence must be from 0 to 1, got {min_confidence}")
+def check_share(name: str, value: float) -> None:
+    if not 0 <= value <= 1:
+        raise InputError(f"{name} must be from 0 to 1, got {value}")
 
 
 def _along(steps: np.ndarray, score: float, frames: Frames, lattice: Lattice, frame_duration: float) -> Result:

@@ -10,7 +10,7 @@ from ..jit import kernel
 from ..lattice import Lattice
 from ..lattice.arcs import EMPTY, SKIP
 from .corridor import Guide
-from .frames import BLANK_CAP, Frames
+from .frames import IMPOSSIBLE, Frames
 from .sweep import STEP, sweep
 
 EXACT_FRAMES = 9000  # a proof takes time and memory that grow faster than the recording
@@ -70,7 +70,7 @@ def _in_corridor(frames: Frames, lattice: Lattice, margin: int, sparse: float) -
     while True:
         corridor = guide.corridor(margin)
         path = _search(frames, lattice.arcs, corridor, _NO_CEILING, sparse)
-        if path.regret < BLANK_CAP or _is_possible(path, frames.log_probs[:, lattice.speller.vocabulary.blank]):
+        if path.regret < -IMPOSSIBLE / 2 or _is_possible(path, frames.log_probs[:, lattice.speller.vocabulary.blank]):
             return path
         check_fit(lattice, len(frames.log_probs))
         if margin > len(lattice.ids) and sparse == -math.inf:
@@ -92,11 +92,13 @@ def _search(frames: Frames, arcs: np.ndarray, corridor: np.ndarray, ceiling: flo
 
 
 def _is_possible(path: Path, blanks: np.ndarray) -> bool:
-    """The sweep takes an impossible blank as merely very costly."""
-    needs_token = np.isinf(blanks)
+    """The sweep takes what is impossible as merely very costly."""
+    needs_token = blanks <= IMPOSSIBLE
     for _, start, end, _ in path.steps.tolist() if needs_token.any() else ():
         needs_token[start:end] = False
-    return path.regret < np.inf and not needs_token.any()
+    steps = path.steps
+    takes_impossible = (steps["score"] < IMPOSSIBLE * (steps["end"] - steps["start"])).any()
+    return path.regret < np.inf and not takes_impossible and not needs_token.any()
 
 
 @kernel

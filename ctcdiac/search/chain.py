@@ -58,7 +58,7 @@ def _decode(
     frames, width = log_probs.shape
     room = (arcs[-1].target // LANES + 2) * LANES
     tokens, link_arcs, options = np.empty(room, np.int64), np.empty(room, np.int64), np.empty(width, np.int64)
-    links, table_rows = _find_links(arcs, tokens, link_arcs, options)
+    links, table_rows = _find_links(arcs, blank, tokens, link_arcs, options)
     steps = np.empty(2 * links, STEP)
     if not 0 < links <= frames + 2:
         return _NOT_FOUND, steps, forms, 0.0
@@ -101,13 +101,15 @@ def _score(rows: np.ndarray, steps: np.ndarray) -> float:
 
 
 @inline
-def _find_links(arcs: np.ndarray, tokens: np.ndarray, link_arcs: np.ndarray, options: np.ndarray) -> tuple[int, int]:
+def _find_links(
+    arcs: np.ndarray, blank: int, tokens: np.ndarray, link_arcs: np.ndarray, options: np.ndarray
+) -> tuple[int, int]:
     """Note each link's token and arc, and each optional token's row. Returns how many links and rows there are."""
     for token in range(len(options)):
         options[token] = 0
     if arcs[-1].token == EMPTY:
         return 0, 0
-    tokens[0], link_arcs[0] = 0, -1
+    tokens[0], link_arcs[0] = blank, -1
     links, table_rows, state, is_open = 1, _OPTIONS, 0, False
     for index in range(len(arcs) - 2):
         arc = arcs[index]
@@ -129,7 +131,7 @@ def _find_links(arcs: np.ndarray, tokens: np.ndarray, link_arcs: np.ndarray, opt
         state = np.int64(arc.target)
     tokens[links], link_arcs[links] = arcs[-1].token, len(arcs) - 1
     for link in range(links + 1, len(tokens)):
-        tokens[link], link_arcs[link] = 0, len(arcs)
+        tokens[link], link_arcs[link] = blank, len(arcs)  # no link has that token, so none seems repeated
     return links + 1, table_rows
 
 
@@ -140,7 +142,7 @@ def _lay_table(
     for at in range(0, table.size, LANES):
         store(table, at, splat(np.inf))
     for link in range(links):
-        if link == 0 or tokens[link] != tokens[link + 1]:
+        if tokens[link] != tokens[link + 1]:
             table[_GAP, link] = 0.0
         for arc in _optional_arcs(arcs, link_arcs, link):
             table[np.uint64(options[arcs[np.uint64(arc)].token]), link] = 0.0
@@ -250,7 +252,7 @@ def _trace(
     time, first = len(log_probs), len(steps)
     for link in range(last, -1, -1):
         time = _arrival(rows, kept, history, _DONE, link, time)
-        has_gap = link > 0 and tokens[link] == tokens[link + 1]
+        has_gap = tokens[link] == tokens[link + 1]
         bare_time = time - has_gap
         best = _kept(history, kept[bare_time], _SAID, link) + (rows[time].waited - rows[bare_time].waited)
         step, marked = steps[first - 1], False

@@ -193,11 +193,17 @@ def _gather(leaving: np.ndarray, row: int, band: np.record, state: int, value: f
 
 
 @inline
-def _plus(a: float, b: float, log: bool | None) -> float:
-    if log is None:
-        return a + b
+def log_add(a: float, b: float) -> float:
     high, low = max(a, b), min(a, b)
-    return high + math.log1p(math.exp(low - high)) if low > high - 40 else high
+    if not low > high - 30:
+        return high
+    small = math.exp(low - high)
+    return high + (small - small * small / 2 if small < 1e-5 else math.log1p(small))
+
+
+@inline
+def _plus(a: float, b: float, log: bool | None) -> float:
+    return a + b if log is None else log_add(a, b)
 
 
 @inline

@@ -8,7 +8,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from ..errors import InputError
 from ..jit import inline, kernel
-from ..lattice import Lattice
+from ..lattice import Lattice, are_probabilities
 from ..lattice.graph import FILLER_FRAME_COST
 from .simd import LANES, above, load, splat
 
@@ -30,7 +30,8 @@ _LATEST = np.dtype([("frame", "i8"), ("gain", "f8")])  # a token's last chance, 
 _TOLERANCE = 0.01  # half-precision log-probabilities sum to 1 within this
 _SINGLE = np.dtype("f4")
 _HALVES = np.arange(1 << 16, dtype="u2").view("f2").astype("f4")
-BLANK_CAP = 1e5  # keeps sums finite where the blank is impossible
+# A log-probability down here counts as zero probability. The blank's is raised to it, to keep sums finite.
+IMPOSSIBLE = -1e5
 
 
 class Frames(NamedTuple):
@@ -58,7 +59,7 @@ def as_matrix(log_probs: Any, lattice: Lattice, frame_duration: float) -> np.nda
         raise InputError(f"log_probs must be an array [frames, tokens]: {error}") from error
     if log_probs.ndim == 3 and len(log_probs) == 1:
         log_probs = log_probs[0]
-    width = lattice.speller.filler
+    width = lattice.speller.width
     if log_probs.shape[1:] != (width,) or log_probs.dtype.kind != "f":
         raise InputError(
             f"log_probs must be floats of shape [frames, {width}], as the vocabulary has {width} columns, "
@@ -69,7 +70,8 @@ def as_matrix(log_probs: Any, lattice: Lattice, frame_duration: float) -> np.nda
         return log_probs
     if log_probs.dtype == np.float16:
         return _widen(np.array(log_probs, order="C").view("u2"), _HALVES)
-    return np.array(log_probs, _SINGLE, order="C")
+    with np.errstate(over="ignore"):  # a mask of float64's least value becomes -inf
+        return np.array(log_probs, _SINGLE, order="C")
 
 
 def read_frames(log_probs: np.ndarray, lattice: Lattice) -> Frames:
@@ -91,10 +93,10 @@ def normalize(values: np.ndarray) -> np.ndarray:
     if not np.isfinite(best).all():
         frame = np.isfinite(best).argmin()
         raise InputError(f"log_probs has NaN, +inf or nothing but -inf in frame {frame}")
-    if values[0].min() >= 0 and values.min() >= 0 and np.allclose(values.sum(axis=1), 1, atol=2 * _TOLERANCE):
+    if are_probabilities(values):
         raise InputError("log_probs holds plain probabilities: pass their logarithm, or the model's logits")
-    values = values - best
-    with np.errstate(under="ignore"):
+    with np.errstate(under="ignore", over="ignore"):
+        values = values - best
         values -= np.log(np.einsum("tv->t", np.exp(values)))[:, None]
     return values
 
@@ -133,21 +135,19 @@ def survey(log_probs: np.ndarray, blank: int, letters: np.ndarray, rows: np.ndar
     for frame in range(frames):
         row = rows[frame]
         row.waited, row.greedy, row.first_chance = waited, blank, count
-        row.blank = floor = best = log_probs[frame, np.uint64(blank)]
+        floor = log_probs[frame, np.uint64(blank)]
+        row.blank = floor = best = floor if floor > IMPOSSIBLE else np.float32(IMPOSSIBLE)
         for base in range(0, width, 64):
             bits = _tokens_above(log_probs, frame, base, floor)
             while bits:
                 token = np.uint64(base) + trailing_zeros(bits)
                 bits &= bits - np.uint64(1)
                 value = log_probs[frame, token]
-                if math.isnan(value) or math.isnan(floor):
+                if math.isnan(value):
                     return False
                 row.greedy, best = token if value > best else row.greedy, max(best, value)
                 chances[count].frame, chances[count].token = frame, token
                 count += np.uint64(letters[token] == 0)  # a token with a letter is never optional
-        if math.isinf(best):
-            return False
-        row.blank = max(row.blank, best - BLANK_CAP)
         waited += best - row.blank
         if best > highest:
             surest, highest = frame, best

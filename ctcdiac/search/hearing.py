@@ -1,20 +1,36 @@
 """Which words on a tolerant path were really said.
 
-A path can press a wrong word onto any speech for less than it costs to skip it, and cheaper skips would let
-the prior talk the search out of words that were said. So each word is judged afterwards, by its letters alone.
+A path can press a wrong word onto any speech for less than it costs to skip it, and cheaper skips would lose
+words that were merely misheard. So each word is judged afterwards, by its letters alone.
 """
 
 import numpy as np
 
+from ..errors import AlignmentError
 from ..jit import copy_record, inline, kernel
 from ..lattice import Lattice
-from ..lattice.arcs import UNSETTLED
+from ..lattice.arcs import SKIP, UNSETTLED
 from ..lattice.spelling import SPELLED
+from .best_path import check_fit, good_path
 from .frames import Frames
 
 # Chosen with benchmarks/mismatch.py.
 _WHOLE_ERROR = 7.0  # a letter that loses to another token by this many nats is wholly wrong
 _ERRORS_PER_WORD, _ERRORS_PER_LETTER = 0.6, 0.2  # what a word that was said may have
+
+
+def settle_words(frames: Frames, lattice: Lattice) -> tuple[Lattice, np.ndarray]:
+    """A good path, and the lattice without the skips that it does not take.
+
+    The audio alone chooses the skips, or a prior that disagrees with a word's marks could have it skipped.
+    """
+    if not lattice.tolerant:
+        return lattice, good_path(frames, lattice).steps
+    arcs = np.empty_like(lattice.arcs)
+    _unweigh(lattice.arcs, arcs)
+    steps = good_path(frames, lattice._replace(arcs=arcs, weights=lattice.weights[:0])).steps
+    _keep_skips(lattice.arcs, steps, arcs)
+    return lattice._replace(arcs=arcs), steps
 
 
 def heard_steps(frames: Frames, lattice: Lattice, steps: np.ndarray) -> np.ndarray:
@@ -24,6 +40,36 @@ def heard_steps(frames: Frames, lattice: Lattice, steps: np.ndarray) -> np.ndarr
     steps, speller = steps.copy(), lattice.speller
     spelled = lattice.inventory.kinds["sound"].take(lattice.ids) == SPELLED
     return steps[: _keep_heard(frames.log_probs, frames.rows, lattice.arcs, steps, spelled, speller.token_letters)]
+
+
+def check_heard(frames: Frames, lattice: Lattice, said: np.ndarray, least: float) -> None:
+    """Raise unless the `said` units hold this share of the letters. The wrong audio is not a few missing words."""
+    kinds = lattice.inventory.kinds[lattice.ids]
+    is_letter = (kinds["sound"] == SPELLED) & (kinds["is_slot"] > 0)
+    letters, heard = is_letter.sum(), (is_letter & said).sum()
+    if heard >= least * letters:
+        return
+    check_fit(lattice, len(frames.log_probs))
+    if (frames.rows["greedy"] == lattice.speller.vocabulary.blank).all():
+        raise AlignmentError("the text is not in the audio: the model heard no speech, only blanks")
+    raise AlignmentError(f"most of the text is not in the audio: {heard} of its {letters} letters were heard")
+
+
+@kernel
+def _unweigh(arcs: np.ndarray, out: np.ndarray) -> None:
+    for index, arc in enumerate(arcs):
+        copy_record(out[index], arc)
+        if arc.reading >= UNSETTLED or arc.stem >= 0:
+            out[index].weight = 0.0
+
+
+@kernel
+def _keep_skips(arcs: np.ndarray, steps: np.ndarray, out: np.ndarray) -> None:
+    skipped = np.zeros(arcs[-1].unit + 1, np.bool_)
+    for step in steps:
+        skipped[arcs[step.arc].unit] |= arcs[step.arc].reading == SKIP
+    for index, arc in enumerate(arcs):
+        out[index].weight = -np.inf if arc.reading == SKIP and not skipped[arc.unit] else arc.weight
 
 
 @kernel

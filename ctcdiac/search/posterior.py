@@ -1,13 +1,12 @@
 """Each unit's posterior over its readings, summed in a band around a good path."""
 
-import math
-
 import numpy as np
 
-from ..jit import inline, kernel
+from ..errors import AlignmentError
+from ..jit import kernel
 from ..lattice import Lattice
 from .forward_backward import BAND, forward_backward
-from .frames import Frames
+from .frames import IMPOSSIBLE, Frames
 
 # The band's margin, in steps of the path (about two a letter). A rival alignment pays for every step that it
 # strays, so it can compete only as far out as the path's own cost over that stretch allows.
@@ -16,21 +15,37 @@ _MOST_UNITS = 200  # in the whole band: a step can be a subword, or skip a word
 
 
 def posteriors(
-    frames: Frames, lattice: Lattice, steps: np.ndarray, heard: np.ndarray, prune: bool
-) -> tuple[np.ndarray, np.ndarray, float]:
-    """The probabilities [units, readings], which units the `heard` among `steps` say, and the score of all paths.
+    frames: Frames, lattice: Lattice, path: np.ndarray, said: np.ndarray, prune: bool
+) -> tuple[np.ndarray, float]:
+    """The probabilities [units, readings], and the score of all paths.
 
-    A unit that was not said takes the prior's probabilities, or keeps the reading that it was typed with.
+    A unit that was not `said` takes the prior's probabilities, or keeps the reading that it was typed with.
     """
-    arcs, bands = lattice.arcs, None
+    bands = None
     if prune:
         bands = np.empty(len(frames.rows), BAND)
-        _lay_bands(frames.rows, arcs, steps, bands)
-    sums = forward_backward(frames.log_probs, arcs, lattice.speller.vocabulary.blank, bands)
+        _lay_bands(frames.rows, lattice.arcs, path, bands)
+    sums = forward_backward(frames.log_probs, lattice.arcs, lattice.speller.vocabulary.blank, bands)
+    if sums.score < IMPOSSIBLE * len(frames.rows):
+        raise AlignmentError("every reading that the prior allows has probability zero in these log_probs")
+    table = _by_reading(lattice, lattice.arcs, sums.flows)
+    unheard, ones = np.flatnonzero(~said), np.ones(table.shape[1])
+    if len(lattice.weights):
+        table[unheard] = np.exp(lattice.weights[unheard])
+    else:
+        table[unheard] = lattice.typed[unheard, None] == np.arange(len(ones))
+    return table / (table @ ones)[:, None], sums.score
+
+
+def said_units(lattice: Lattice, steps: np.ndarray) -> np.ndarray:
+    """Which units these steps settle."""
+    return _by_reading(lattice, lattice.arcs.take(steps["arc"]), np.ones(len(steps))).any(axis=1)
+
+
+def _by_reading(lattice: Lattice, arcs: np.ndarray, amounts: np.ndarray) -> np.ndarray:
     table = np.zeros((len(lattice.ids), lattice.speller.orthography.width))
-    said = np.zeros(len(lattice.ids), bool)
-    _tabulate(sums.flows, arcs, lattice.stems, heard, lattice.weights, lattice.typed, table, said)
-    return table, said, sums.score
+    _share_out(arcs, lattice.stems, amounts, table)
+    return table
 
 
 @kernel
@@ -41,7 +56,7 @@ def _lay_bands(rows: np.ndarray, arcs: np.ndarray, steps: np.ndarray, bands: np.
     for index, step in enumerate(steps):
         for frame in range(time, step.start):
             cost -= rows[frame].blank
-        time, cost = np.int64(step.end), cost - step.score - arcs[step.arc].weight
+        time, cost = np.int64(step.end), cost - step.score - max(arcs[step.arc].weight, -_MOST_MARGIN)
         moves[count], costs[count + 1] = index, cost
         units[count] = arcs[step.arc].unit
         count += arcs[step.arc].source != arcs[step.arc].target
@@ -75,38 +90,11 @@ def _lay_bands(rows: np.ndarray, arcs: np.ndarray, steps: np.ndarray, bands: np.
 
 
 @kernel
-def _tabulate(
-    flows: np.ndarray,
-    arcs: np.ndarray,
-    stems: np.ndarray,
-    steps: np.ndarray,
-    weights: np.ndarray,
-    typed: np.ndarray,
-    table: np.ndarray,
-    said: np.ndarray,
-) -> None:
-    for step in steps:
-        _share(arcs[step.arc], stems, 1e-300, table)
-    for unit in range(len(table)):
-        for reading in range(table.shape[1]):
-            said[unit] |= table[unit, reading] > 0
-    for index in range(len(arcs)):
-        _share(arcs[index], stems, flows[index], table)
-    for unit in range(len(table)):
-        total = 0.0
-        for reading in range(table.shape[1]):
-            if not said[unit]:
-                table[unit, reading] = math.exp(weights[unit, reading]) if len(weights) else reading == typed[unit]
-            total += table[unit, reading]
-        for reading in range(table.shape[1]):
-            table[unit, reading] /= total
-
-
-@inline
-def _share(arc: np.record, stems: np.ndarray, flow: float, table: np.ndarray) -> None:
-    while True:
-        if arc.reading >= 0:
-            table[arc.unit, arc.reading] += flow
-        if arc.stem < 0:
-            return
-        arc = stems[arc.stem]
+def _share_out(arcs: np.ndarray, stems: np.ndarray, amounts: np.ndarray, table: np.ndarray) -> None:
+    for index, arc in enumerate(arcs):
+        while True:
+            if arc.reading >= 0:
+                table[arc.unit, arc.reading] += amounts[index]
+            if arc.stem < 0:
+                break
+            arc = stems[arc.stem]

@@ -4,12 +4,11 @@ A hypothesis is a text so far and the arc of its latest token, with all of its a
 beam, the one that follows the best path is kept, so the search cannot lose its way.
 """
 
-import math
-
 import numpy as np
 
 from ..jit import copy_record, inline, kernel
 from ..lattice.arcs import EMPTY
+from .forward_backward import log_add
 from .sweep import STEP
 
 _HYPOTHESIS = np.dtype(
@@ -68,7 +67,7 @@ def index_exits(arcs: np.ndarray, stems: np.ndarray, defaults: np.ndarray) -> tu
         way.label = labels[index] = label
         source.needs = min(source.needs, target.needs + (arc.token != EMPTY) + arc.gap)
         if arc.token == EMPTY:
-            source.finish = _plus(source.finish, target.finish + arc.weight)
+            source.finish = log_add(source.finish, target.finish + arc.weight)
             if arc.reading >= 0:
                 source.settles = index
     return states, exits, labels
@@ -104,7 +103,7 @@ def search(
     for index in range(_select(beams[len(log_probs) % 2], count, count, -1, 0)):
         at = _find(table, _LAST_STAMP, last, 0, last[index].text, size)
         if at < size:
-            last[at].total = _plus(last[at].total, last[index].total)
+            last[at].total = log_add(last[at].total, last[index].total)
         elif last[index].total > -np.inf:
             copy_record(last[size], last[index])
             size += 1
@@ -184,7 +183,7 @@ def _advance(
                 same = new[size]
                 same.blank, same.entered = one.total + row[blank], False
                 same.token = one.token + row[arcs[one.arc].token] if one.arc >= 0 else -np.inf
-                same.total = _plus(same.blank, same.token)
+                same.total = log_add(same.blank, same.token)
                 threshold = min(threshold, same.total)
                 size += 1
         if size < beam:
@@ -230,7 +229,10 @@ def _advance(
                         size += 1
                     if base + gain > longer.total:
                         longer.link, longer.entered = one.link, True
-                    longer.token, longer.total = (_plus(longer.token, base + gain), _plus(longer.total, base + gain))
+                    longer.token, longer.total = (
+                        log_add(longer.token, base + gain),
+                        log_add(longer.total, base + gain),
+                    )
 
         count = _select(new, size, beam, guide_arc, guide_text)
         for one in new[:count]:
@@ -283,15 +285,6 @@ def _select(hypotheses: np.ndarray, size: int, beam: int, guide_arc: int, guide_
             copy_record(hypotheses[beam], hypotheses[index])
             return beam + 1
     return min(size, beam)
-
-
-@inline
-def _plus(a: float, b: float) -> float:
-    high, low = max(a, b), min(a, b)
-    if not low > high - 25:
-        return high
-    small = math.exp(low - high)
-    return high + (small if small < 1e-5 else math.log1p(small))
 
 
 @inline
