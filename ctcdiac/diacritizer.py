@@ -2,7 +2,7 @@
 
 import math
 import os
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -10,15 +10,14 @@ import numpy as np
 from .acoustic import chunks
 from .acoustic.loading import load_model
 from .audio import load_audio
-from .errors import AlignmentError, InputError
-from .lattice import Lattice, Prior, build_lattice, check_text
+from .errors import InputError
+from .lattice import Prior, build_lattice, check_prior, check_text
 from .orthography import Orthography, get_orthography
 from .orthography.arabic import ARABIC
 from .pauses import Pauses
 from .result import Result
-from .search import check_min_confidence, posterior_decode
-from .search.best_path import check_fit
-from .search.frames import check_duration
+from .search import check_share, posterior_decode
+from .search.frames import as_matrix, check_duration, normalize
 
 ACOUSTIC_SCALE = 0.7  # CTC models are too sure of themselves
 PRIOR_WEIGHT = 1.0
@@ -59,7 +58,7 @@ class Diacritizer:
             raise InputError(f"prior_weight must be a number from 0 up, got {prior_weight}")
         if pausal and not self._arabic:
             raise InputError(f"pausal endings are Arabic, and the language is {self.orthography.name}")
-        check_min_confidence(min_confidence)
+        check_share("min_confidence", min_confidence)
         self.pausal, self.prior_weight, self.min_confidence = pausal, prior_weight, min_confidence
         self.model = load_model(model, language=language, device=device)
         if prior is True and self._arabic:
@@ -81,21 +80,28 @@ class Diacritizer:
 
     def decode(self, log_probs: np.ndarray, text: str) -> Result:
         """Mark `text`, given the acoustic model's output."""
-        build = partial(build_lattice, text, self.model.vocabulary, language=self.orthography, tolerant=True)
-        weights = None if self.prior is None else self.prior_weight * np.asarray(self.prior(check_text(text)))
-        lattice, revise = build(prior=weights), None
+        weights, revise = self._weights(check_text(text)), None
         if weights is not None and self._arabic:
             pauses = Pauses(text, weights, self.pausal)
-            lattice, revise = build(prior=pauses.weights), pauses.revise
-        result = posterior_decode(
+            weights, revise = pauses.weights, pauses.revise
+        lattice = build_lattice(text, self.model.vocabulary, language=self.orthography, prior=weights, tolerant=True)
+        log_probs = normalize(as_matrix(log_probs, lattice, self.model.frame_duration))
+        return posterior_decode(
             ACOUSTIC_SCALE * log_probs,
             lattice,
             frame_duration=self.model.frame_duration,
             min_confidence=self.min_confidence,
+            min_heard=LEAST_HEARD,
             revise=revise,
         )
-        _check_heard(result, lattice, log_probs)
-        return result
+
+    def _weights(self, text: str) -> np.ndarray | None:
+        if self.prior is None and not self.pausal:
+            return None
+        slots, width = len(self.orthography.slots(text)), self.orthography.width
+        if self.prior is None:  # the pause rules need one; this is flat, but for leaving unheard words as typed
+            return np.tile(np.linspace(0, -0.01, width), (slots, 1))
+        return self.prior_weight * check_prior(self.prior(text), slots, self.orthography)
 
 
 def diacritize(audio: Any, text: str, sampling_rate: int | None = None, *, model: Any = None, **options: Any) -> str:
@@ -106,15 +112,3 @@ def diacritize(audio: Any, text: str, sampling_rate: int | None = None, *, model
 
 
 _load_once: Any = lru_cache(maxsize=2)(load_model)
-
-
-def _check_heard(result: Result, lattice: Lattice, log_probs: np.ndarray) -> None:
-    """The wrong audio must not pass for a few missing words."""
-    letters = sum(len(word.letters) for word in result.words)
-    heard = sum(len(word.letters) for word in result.words if word.heard)
-    if heard >= LEAST_HEARD * letters:
-        return
-    check_fit(lattice, len(log_probs))
-    if (log_probs.argmax(axis=1) == lattice.speller.vocabulary.blank).all():
-        raise AlignmentError("the text is not in the audio: the model heard no speech, only blanks")
-    raise AlignmentError(f"most of the text is not in the audio: {heard} of its {letters} letters were heard")

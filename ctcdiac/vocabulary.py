@@ -1,6 +1,7 @@
 """A CTC model's tokens. Every tokenizer convention ends here."""
 
 import operator
+import os
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from unicodedata import normalize
@@ -28,6 +29,8 @@ class Vocabulary:
     def __init__(
         self, tokens: Iterable[str] | Mapping[str, int], blank: int = 0, word_delimiter: str | None = "|"
     ) -> None:
+        if isinstance(tokens, str | os.PathLike):
+            raise InputError(f"tokens must be a list or a mapping, not a string or a path: got {tokens!r}")
         if isinstance(tokens, Mapping):
             if set(tokens.values()) != set(range(len(tokens))):
                 raise InputError(f"the tokens' ids must be 0 to {len(tokens) - 1}, each once")

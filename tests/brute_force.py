@@ -16,6 +16,7 @@ VOCABULARIES = {
     "one token a class": Vocabulary(["<pad>", "|", BEH, TEH, FATHA, DAMMA, SHADDA, FATHA + SHADDA]),
     "two tokens, blank last": Vocabulary([BEH, "|", TEH, FATHA, SHADDA], blank=5),
     "DiaCTC": Vocabulary([BEH, TEH, "[PAD]", "|", FATHA, "\ue001", "<no_diac>", "<unk_diac>"], blank=2),
+    "delimiter first": Vocabulary(["|", BEH, TEH, FATHA, DAMMA, "[PAD]"], blank=5),
     "no delimiter": Vocabulary(["_", BEH, TEH, FATHA, DAMMA], word_delimiter=None),
     "subword": Vocabulary(
         [
@@ -48,11 +49,7 @@ def scores(log_probs, text, vocabulary, combine, prior=None):
     letters = [character for character in text if character != " "]
     options = [[index for index in range(len(CLASSES)) if _orders(index, vocabulary)]] * len(letters)
     for readings in product(*options):
-        weight = (
-            0.0
-            if prior is None
-            else sum(float(prior[slot, reading]) for slot, reading in enumerate(readings))
-        )
+        weight = 0.0 if prior is None else sum(float(prior[slot, reading]) for slot, reading in enumerate(readings))
         marked = _write(text, [CLASSES[reading] for reading in readings])
         for marks in product(*(_orders(reading, vocabulary) for reading in readings)):
             for tokens in _spellings(_write(text, marks), vocabulary, len(log_probs)):

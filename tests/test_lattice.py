@@ -28,9 +28,7 @@ AWKWARD = "بتاىلأ  \n\tـﻻﷺیکٱ\u0654\u0670\u06d6\u200f\u200d\ufeff\
 
 
 @every_search
-@given(
-    text=st.text(AWKWARD, max_size=12) | st.text(max_size=8), tolerant=st.booleans(), seed=st.integers(0, 99)
-)
+@given(text=st.text(AWKWARD, max_size=12) | st.text(max_size=8), tolerant=st.booleans(), seed=st.integers(0, 99))
 def test_nothing_but_marks_changes(search, text, tolerant, seed):
     logits = np.random.default_rng(seed).normal(0, 4, (60, len(TWO_TOKENS)))
     result = search(logits, build_lattice(text, TWO_TOKENS, tolerant=tolerant))
@@ -69,9 +67,7 @@ def test_typed_text(search, typed, spoken, expected):
     assert search(say(spoken), build_lattice(typed, VOCABULARY)).text == expected
 
 
-BUCKWALTER = Vocabulary(
-    ["<pad>", "/", *ARABIC.transliteration.values(), "_", "`", "{", "P"], word_delimiter="/"
-)
+BUCKWALTER = Vocabulary(["<pad>", "/", *ARABIC.transliteration.values(), "_", "`", "{", "P"], word_delimiter="/")
 DIACTC = Vocabulary([*TWO_TOKENS.tokens, *map(chr, range(0xE001, 0xE007)), "<nodiac>", "<unkdiac>"])
 PIECES = ["<unk>", "▁", "▁ر", *"ردآ", FATHA, DAMMA, SHADDA, FATHA + "د", SHADDA + DAMMA + "▁آ", "،"]
 
@@ -150,6 +146,9 @@ def test_complete_text_gains_no_marks():
             ModelError,
             "no tokens for Arabic marks",
         ),
+        (lambda: build_lattice("ب", VOCABULARY, prior=np.full((1, 15), 1 / 15)), InputError, "plain probabilities"),
+        (lambda: build_lattice("بب", VOCABULARY, prior=[[0], [0, 0]]), InputError, "must be an array"),
+        (lambda: Vocabulary("vocab.json"), InputError, "not a string or a path"),
         (lambda: Vocabulary(["a", "|"], blank=3), InputError, "from 0 to 2, got 3"),
         (lambda: Vocabulary(["a", "|"], blank=-1), InputError, "got -1"),
         (lambda: Vocabulary(["a", "b"]), InputError, "delimiter '|' is not among"),

@@ -82,12 +82,20 @@ def test_the_blank_between_equal_letters_is_counted(search):
 
 
 @every_search
-def test_one_hot_posteriors(search, lattice):
-    log_probs = np.where(say(SENTENCE) > -1, 0, -np.inf)
+@pytest.mark.parametrize("mask", [-np.inf, -1e9, np.finfo("f4").min, np.finfo("f8").min])
+def test_one_hot_posteriors(search, lattice, mask):
+    log_probs = np.where(say(SENTENCE) > -1, 0, np.float64(mask))
     result = search(log_probs, lattice)
     assert (result.text, result.score, result.confidence) == (SENTENCE, pytest.approx(0, abs=1e-6), 1)
     with pytest.raises(AlignmentError, match="probability zero"):
         search(log_probs, build_lattice(BARE[4:], VOCABULARY))
+
+
+@every_search
+def test_a_path_may_end_on_a_delimiter_in_column_zero(search):
+    vocabulary = VOCABULARIES["delimiter first"]
+    result = search(say(["ب", "|"], vocabulary, pause=0), build_lattice("ب", vocabulary))
+    assert (result.text, result.score) == ("ب", pytest.approx(0, abs=1e-3))
 
 
 @pytest.mark.parametrize("options", [{"beam": 0}, {"nbest": 1.5}, {"frame_duration": 0}])
@@ -147,7 +155,7 @@ def test_a_word_that_nobody_said(search, place):
 @every_search
 def test_a_word_in_place_of_another_takes_no_marks_from_it(search):
     prior = np.zeros((14, 15))
-    prior[:, 2] = 1
+    prior[:, 2] = 0.5
     lattice = build_lattice("كتب الكلب الدرسة", VOCABULARY, prior=prior, tolerant=True)
     words = search(say("كَتَبَ الْوَلَدُ الدَّرْسَ", margin=9), lattice).words
     assert [word.heard for word in words] == [True, False, True]
@@ -215,9 +223,7 @@ def test_a_long_recording_with_an_introduction_and_an_unread_passage(search):
     half, unread = random_text(3000, seed=0), ARABIC.strip(random_text(80, seed=1))
     log_probs = say(f"{random_text(300, seed=2)} {half} {half}", margin=14, noise=1)
     assert len(log_probs) > 2**16 > EXACT_FRAMES
-    result = search(
-        log_probs, build_lattice(ARABIC.strip(f"{half} {unread} {half}"), VOCABULARY, tolerant=True)
-    )
+    result = search(log_probs, build_lattice(ARABIC.strip(f"{half} {unread} {half}"), VOCABULARY, tolerant=True))
     assert result.text == f"{half} {unread} {half}"
     assert result.words[-1].end == pytest.approx((len(log_probs) - 1) * 0.02)
 
