@@ -112,6 +112,13 @@ def test_fields_named_like_ours_are_kept(tmp_path, out):
     assert "error" not in row and row["audio_filepath"] == "wavs/0.wav"
 
 
+def test_a_text_with_nothing_to_mark_comes_back_unchanged(tmp_path, out):
+    manifest = make_corpus(tmp_path)
+    save_rows(manifest, [load_rows(manifest)[0] | {"text": "OK, 25 ..."}])
+    assert ctcdiac("batch", manifest, "-o", out) == 0
+    assert load_rows(out)[0]["pred_text"] == "OK, 25 ..."
+
+
 @pytest.mark.parametrize(
     ("content", "options"),
     [
@@ -149,7 +156,6 @@ def test_each_kind_of_bad_row_gets_an_error_and_the_job_goes_on(tmp_path, out, c
         ({"audio_filepath": "wavs/0.wav"}, "no text column"),
         (good | {"text": None}, "is empty"),
         (good | {"text": 7}, "must be a string"),
-        (good | {"text": "kataba 3umar"}, "letters: 'kataba 3umar'"),
         (good | {"offset": "soon"}, "number of seconds"),
         (good | {"offset": 60}, "no samples after 60"),
         (good | {"audio_filepath": "gone.wav"}, "No such file"),

@@ -37,10 +37,7 @@ def mark_row(row: Row, diacritizer: "Diacritizer", *, strip: bool, folder: Path 
         text = diacritizer.orthography.strip(row.text) if strip else row.text
         rate = diacritizer.model.sampling_rate
         samples = load_audio(row.audio, rate, offset=row.offset, duration=row.duration)
-        result = diacritizer(samples, text, sampling_rate=rate)
-        if not any(word.letters for word in result.words):  # or a wrong column would pass as marked, and sure
-            raise row.error(f"{row.text_column!r} has no {diacritizer.orthography.name} letters: {text[:40]!r}")
-        record |= result_fields(result)
+        record |= result_fields(diacritizer(samples, text, sampling_rate=rate))
         record["seconds"] = round(len(samples) / rate, 3)
     except ModelError:
         raise
