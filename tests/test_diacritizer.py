@@ -55,6 +55,11 @@ def test_the_wrong_audio_gives_no_answer(log_probs, error, message):
         restore(log_probs, BARE)
 
 
+def test_a_model_that_is_unsure_of_everything_has_heard_nothing():
+    with pytest.raises(AlignmentError, match="heard no speech"):
+        restore(say(["<pad>"] * 100, margin=1), "لا")
+
+
 def test_a_model_for_another_script_fails_before_the_audio_is_read():
     with pytest.raises(ModelError, match="another script"):
         ctcdiac.diacritize("missing.wav", BARE, model=Scripted(None, Vocabulary(["_", "|", "A"])), prior=False)

@@ -103,6 +103,7 @@ def _keep_heard(
 def _is_heard(log_probs: np.ndarray, rows: np.ndarray, arcs: np.ndarray, word: np.ndarray, letters: np.ndarray) -> bool:
     """Count the letters that the path and the model's free output disagree on. One held for long counts once."""
     length, errors, worst, frame = 0, 0.0, 0.0, np.int64(word[0].start)
+    has_speech = False  # in noise a model can be unsure of everything, so that no letter is far from winning
     for step in word:
         if step.start == step.end:
             continue
@@ -115,5 +116,6 @@ def _is_heard(log_probs: np.ndarray, rows: np.ndarray, arcs: np.ndarray, word: n
             if row.greedy != rows[frame - 1].greedy or (frame == step.start and letters[token]):
                 errors, worst = errors + worst, 0.0
             worst = max(worst, error)
+            has_speech |= letters[row.greedy] > 0
             frame += 1
-    return errors + worst <= _ERRORS_PER_WORD + _ERRORS_PER_LETTER * length
+    return has_speech and errors + worst <= _ERRORS_PER_WORD + _ERRORS_PER_LETTER * length
