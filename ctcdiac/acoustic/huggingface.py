@@ -236,5 +236,8 @@ def _read_tokenizer(name: str, adapter: str | None) -> Any:
         return transformers.AutoTokenizer.from_pretrained(
             name, trust_remote_code=False, **_adapter_option(adapter)
         )
-    except TypeError as error:  # from opening a vocabulary file that is None
+    except (TypeError, ImportError) as error:
+        # Opening a vocabulary file that is None is a TypeError, which transformers 5.0 reports as missing protobuf.
+        if not isinstance(error, TypeError) and not isinstance(error.__context__, TypeError):
+            raise
         raise ModelError(f"{name} has no tokenizer, so its output cannot be read") from error
