@@ -100,25 +100,24 @@ def details_table(score, fused, confidences, audio, prior):
     columns = []
     for part in score.speech, score.dialogue:
         scores = score(fused, part)
-        wrong, audio_wrong, prior_wrong = (
-            score(x, part).given != scores.expected for x in (fused, audio, prior)
-        )
+        wrong, audio_wrong, prior_wrong = (score(x, part).given != scores.expected for x in (fused, audio, prior))
         heard = np.concatenate([audible(text) for text in itertools.compress(score.references, part)])
         marked = scores.expected > 0
         sure = np.concatenate(list(itertools.compress(confidences, part)))
+        respelled = [conventions.standardize(text) for text in itertools.compress(score.references, part)]
+        respelled = metrics.compare(respelled, list(itertools.compress(fused, part)))
         doubtful = sure <= np.quantile(sure[marked], 0.05)
         columns.append(
             {
                 "Marked letters (audible ones)": f"{marked.sum()} ({heard.sum()})",
+                "DER against references brought to our spelling": percent(respelled.der(no_diacritic=False)),
                 "DER on audible letters: the audio alone": percent(share(scores, audio_wrong, heard)),
                 "DER on audible letters: the default": percent(share(scores, wrong, heard)),
                 "The prior's audible errors that the default gets right": percent(
                     share(scores, ~wrong, prior_wrong & heard)
                 ),
                 "Errors on letters that cannot be heard": percent(share(scores, ~heard, wrong & marked)),
-                "Errors among the least confident 5% of letters": percent(
-                    share(scores, doubtful, wrong & marked)
-                ),
+                "Errors among the least confident 5% of letters": percent(share(scores, doubtful, wrong & marked)),
                 "Expected calibration error": f"{calibration_error(sure[marked], ~wrong[marked]):.3f}",
             }
         )
@@ -135,6 +134,7 @@ def main():
     import text2tashkeel
 
     rows, diacritizer = list(read_manifest(args.manifest)), Diacritizer(args.model)
+    listener = Diacritizer(diacritizer.model, prior=False)
     vocabulary, score = diacritizer.model.vocabulary, Scorer(rows)
     bare, samples = [ARABIC.strip(r.text) for r in rows], [load_audio(r.audio, RATE) for r in rows]
 
@@ -143,7 +143,7 @@ def main():
         outputs = [diacritizer.log_probs(change(clip, rng), RATE) for clip in samples]
         pairs = list(zip(outputs, bare, strict=True))
         fused, confidences = zip(*(decode(diacritizer, *pair) for pair in pairs), strict=True)
-        audio = [viterbi(log_probs, build_lattice(text, vocabulary)).text for log_probs, text in pairs]
+        audio = [decode(listener, *pair)[0] for pair in pairs]
         return outputs, fused, confidences, audio
 
     runs = {name: run(change) for name, change in CONDITIONS.items()}
@@ -151,11 +151,13 @@ def main():
     prior = [likeliest(text, diacritizer.prior) for text in bare]
     systems = {
         "Greedy CTC, unconstrained": [greedy(log_probs, vocabulary) for log_probs in outputs],
-        "Constrained decoding, the audio alone (the paper's method)": audio,
+        "Constrained best path (the paper's method)": [
+            viterbi(log_probs, build_lattice(text, vocabulary)).text
+            for log_probs, text in zip(outputs, bare, strict=True)
+        ],
+        "The audio alone, by posterior (`prior=False`)": audio,
         "The prior alone": prior,
-        "text2tashkeel (rawi-ensemble)": list(
-            map(text2tashkeel.Diacritizer("rawi-ensemble").diacritize, bare)
-        ),
+        "text2tashkeel (rawi-ensemble)": list(map(text2tashkeel.Diacritizer("rawi-ensemble").diacritize, bare)),
         "Audio and prior (the default)": fused,
     }
     systems_table(score, systems)

@@ -8,10 +8,11 @@ XLSR has random weights, which take the same time, and is handed decoded samples
 import argparse
 import resource
 import time
+from contextlib import suppress
 
 import torch
 
-from ctcdiac import Diacritizer
+from ctcdiac import AlignmentError, Diacritizer
 from ctcdiac.audio import load_audio
 from ctcdiac.manifest import read_manifest
 
@@ -52,20 +53,19 @@ def main():
     parser.add_argument("--device", default="cpu")
     args = parser.parse_args()
     torch.set_num_threads(args.threads)
-    rows = list(read_manifest(args.manifest))
-    rows = rows[:: max(1, len(rows) // args.clips)]
+    everything = list(read_manifest(args.manifest))
+    rows = everything[:: max(1, len(everything) // args.clips)]
 
     diacritizer = Diacritizer(device=args.device)
     jobs = [(clip.audio, diacritizer.orthography.strip(clip.text)) for clip in rows]
-    for job in jobs:
-        diacritizer(*job)
+    for clip in everything:  # the warm-up, and the test of memory
+        with suppress(AlignmentError):
+            diacritizer(clip.audio, diacritizer.orthography.strip(clip.text))
     memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
     forward, samples = xlsr(args.device), [load_audio(clip.audio, RATE) for clip in rows]
     for clip in samples if args.device != "cpu" else samples[:1]:  # a GPU plans for each new length
         forward(clip)
-    times = [
-        (seconds(diacritizer, *job), seconds(forward, clip)) for job, clip in zip(jobs, samples, strict=True)
-    ]
+    times = [(seconds(diacritizer, *job), seconds(forward, clip)) for job, clip in zip(jobs, samples, strict=True)]
     ours, theirs = map(sum, zip(*times, strict=True))
     audio = sum(map(len, samples)) / RATE
 

@@ -75,11 +75,7 @@ def main():
     def load(rows):
         return encoder.prepare(read_clips(rows, ARABIC, device, Counter()))
 
-    clips = [
-        clip
-        for clip in load(read_manifest(args.speech / "train.jsonl"))
-        if not any(map(str.isdigit, clip.text))
-    ]
+    clips = [clip for clip in load(read_manifest(args.speech / "train.jsonl")) if not any(map(str.isdigit, clip.text))]
     test = load(r for r in read_manifest(args.speech / "test.jsonl") if r.get("source") != "dialogue")
     rng = random.Random(0)
     row("Transcripts", "Letters marked", "Unknown marks", "Speech DER", "Coverage", header=True)

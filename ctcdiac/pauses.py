@@ -13,6 +13,7 @@ PAUSE = 0.3  # seconds between two words
 DROPPED_AT_PAUSE, DROPPED_IN_PHRASE = 0.6, 0.01  # how often speakers drop an ending
 
 _SILENT = np.isin(CLASSES, ("", SUKUN, SHADDA))  # at a pause these sound alike
+LONG_VOWEL_ALIKE = 0.1  # but less so on و and ي, where the bare letter is a long vowel
 # For each reading of an ending, the reading that is said before a pause.
 _SILENCED = np.array([CLASSES.index(SHADDA if SHADDA in marks else marks and SUKUN) for marks in CLASSES])
 _BEFORE_ALEF = np.array([CLASSES.index(marks.replace(FATHATAN, FATHA)) for marks in CLASSES])
@@ -26,6 +27,7 @@ class Ending(NamedTuple):
     slot: int
     pausal: np.ndarray
     allowed: list[bool]  # the readings that its typed marks leave open
+    likeness: float  # how alike its silent readings sound
 
 
 def endings(text: str) -> list[Ending]:
@@ -47,7 +49,8 @@ def _ending(word: str) -> tuple[int, Ending | None]:
     slot, pausal = len(units) - 1, _ON_HAMZA if units[-1].letter in "ءأ" else _SILENCED
     if units[-1].letter in "اى":
         slot, pausal = slot - 1, _BEFORE_ALEF
-    return len(units), Ending(0, slot, pausal, [form is not None for form in units[slot].written])
+    allowed = [form is not None for form in units[slot].written]
+    return len(units), Ending(0, slot, pausal, allowed, LONG_VOWEL_ALIKE if units[slot].letter in "وي" else 1)
 
 
 class Pauses:
@@ -63,6 +66,7 @@ class Pauses:
         self._slots = np.array([ending.slot for ending in found], int)
         self._said = np.array([ending.pausal for ending in found], int).reshape(shape)
         self._allowed = np.array([ending.allowed for ending in found], bool).reshape(shape)
+        self._likeness = np.array([ending.likeness for ending in found])[:, None]
         rows = prior[self._slots].astype(float).clip(min=-1e30)
         best = rows.max(axis=1, keepdims=True)
         self._written = np.exp((rows - best).clip(min=-200))
@@ -74,7 +78,7 @@ class Pauses:
         paused = np.repeat(_before_pause(words), [len(word.letters) for word in words])[self._slots, None]
         dropped = np.where(paused, DROPPED_AT_PAUSE, DROPPED_IN_PHRASE)
         heard = posteriors[self._slots] / self._either
-        alike = np.where(_SILENT, heard[:, _SILENT].max(axis=1, keepdims=True), heard)
+        alike = np.maximum(heard, _SILENT * self._likeness * heard[:, _SILENT].max(axis=1, keepdims=True))
         silenced = dropped * self._written * self._allowed * np.take_along_axis(alike, self._said, axis=1)
         if self._pausal:
             silenced = np.where(paused, self._to_pausal(silenced), silenced)

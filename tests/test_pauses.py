@@ -57,6 +57,11 @@ def test_a_dropped_ending_is_restored_unless_pausal(written, paused):
     assert restore(written, written, pausal=True).text == written
 
 
+@pytest.mark.parametrize("said", [paused for _, paused in PAUSED] + ["قَالَ لَوْ", "هُوَ يَدْعُو", "هَذَا كِتَابٌ"])
+def test_without_a_prior_pausal_writes_what_was_said(said):
+    assert Diacritizer(Deaf(), prior=False, pausal=True).decode(posteriors(said), ARABIC.strip(said)).text == said
+
+
 def test_an_ending_that_is_heard_overrules_the_prior():
     for pausal in (False, True):
         assert restore("هَذَا كِتَابُكَ", "هَذَا كِتَابُكِ", pausal=pausal).text == "هَذَا كِتَابُكِ"

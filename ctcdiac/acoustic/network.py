@@ -154,7 +154,5 @@ def _pretrained(shape: Shape) -> dict[str, Tensor]:
         name = f"layers.{layer}.self_attn"
         weights[f"{name}.k_proj.bias"] = torch.zeros_like(weights[f"{name}.q_proj.bias"])
         for part in ("weight", "bias"):
-            weights[f"{name}.qkv_proj.{part}"] = torch.cat(
-                [weights.pop(f"{name}.{p}_proj.{part}") for p in "qkv"]
-            )
+            weights[f"{name}.qkv_proj.{part}"] = torch.cat([weights.pop(f"{name}.{p}_proj.{part}") for p in "qkv"])
     return weights

@@ -32,9 +32,7 @@ class WhisperCTC:
         self.vocabulary = vocabulary
 
     @classmethod
-    def load(
-        cls, folder: str | os.PathLike = BUILT_IN, device: str | torch.device | None = None
-    ) -> "WhisperCTC":
+    def load(cls, folder: str | os.PathLike = BUILT_IN, device: str | torch.device | None = None) -> "WhisperCTC":
         """The model in `folder`, ready to run on `device` (by default a GPU, if there is one)."""
         network, vocabulary = read_folder(folder)
         for module in network.requires_grad_(False).modules():

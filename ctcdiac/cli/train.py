@@ -11,9 +11,7 @@ CHECKPOINT = ("batch_size", "unknown_marks", "spelling")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "manifests", nargs="+", metavar="MANIFEST", help="clips of up to 30 s, with their texts"
-    )
+    parser.add_argument("manifests", nargs="+", metavar="MANIFEST", help="clips of up to 30 s, with their texts")
     parser.add_argument("-o", "--output", required=True, help="a new folder for the model")
     parser.add_argument("--dev", metavar="MANIFEST", help="clips to report the DER on")
     parser.add_argument("--language", default="ar", help="the texts' language code (default: ar)")

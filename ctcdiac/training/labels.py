@@ -82,9 +82,7 @@ class Labeller:
     def heard(self, clip: Clip, log_probs: np.ndarray) -> tuple[Clip, float]:
         """`clip` with the readings and word times that fit the audio best, and the misfit in nats a token."""
         bare, weights = self.orthography.strip(clip.text), self.weights(clip.text, clip.complete)
-        result = viterbi(
-            log_probs, build_lattice(bare, self.vocabulary, language=self.orthography, prior=weights)
-        )
+        result = viterbi(log_probs, build_lattice(bare, self.vocabulary, language=self.orthography, prior=weights))
         targets = self.verbatim(result.text)
         spoken = [word for word, target in zip(result.words, targets, strict=True) if target]
         between = ((before.end + after.start) / 2 for before, after in itertools.pairwise(spoken))
@@ -111,7 +109,7 @@ def _arabic_weights(text: str, as_said: bool) -> np.ndarray:
     weak = np.array([unit.letter in "اوىي" for unit in ARABIC.slots(text)], bool)
     weights[weak & (labels == conventions.UNKNOWN), 0] = LONG_VOWEL
     words = text.split()
-    for word, slot, pausal, _ in endings(text) if as_said else ():
+    for word, slot, pausal, *_ in endings(text) if as_said else ():
         mid_phrase = word + 1 < len(words) and (ARABIC.strip(words[word])[-1] + words[word + 1][0]).isalpha()
         np.maximum.at(weights[slot], pausal, weights[slot] + UNMARKED_PAUSE * mid_phrase)
     return weights

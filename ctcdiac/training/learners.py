@@ -44,11 +44,11 @@ class Criterion:
         columns[columns == WILDCARD] = log_probs.shape[-1]
         wildcard = log_probs[..., self.wild].logsumexp(-1, keepdim=True)
         extended = torch.cat([log_probs, wildcard], -1).log_softmax(-1).transpose(0, 1)
-        lengths = [len(target) for target in targets]
+        lengths = torch.tensor(frames), torch.tensor([len(target) for target in targets])
         # ctc_loss's gradient is right only for frames that sum to 1: scale them to it, and the loss back.
         surplus = wildcard.exp().log1p().squeeze(-1)
-        losses = F.ctc_loss(extended, columns.to(log_probs.device), frames, lengths, self.blank, "none", True)
-        inside = (torch.arange(log_probs.shape[1]) < torch.tensor(frames)[:, None]).to(log_probs.device)
+        losses = F.ctc_loss(extended, columns.to(log_probs.device), *lengths, self.blank, "none", True)
+        inside = (torch.arange(log_probs.shape[1]) < lengths[0][:, None]).to(log_probs.device)
         return (losses - (surplus * inside).sum(1) * (losses > 0)).sum() / sum(frames)
 
 
@@ -62,16 +62,12 @@ class HeadLearner:
         return [{"params": self.network.head.parameters(), "lr": rate}]
 
     def prepare(self, clips: Sequence[Clip]) -> list[Clip]:
-        states = _run(
-            [clip.audio for clip in clips], lambda batch: self.network.encoder(features(batch)).half()
-        )
+        states = _run([clip.audio for clip in clips], lambda batch: self.network.encoder(features(batch)).half())
         return [replace(clip, audio=audio) for clip, audio in zip(clips, states, strict=True)]
 
     @torch.no_grad()
     def log_probs(self, clips: Sequence[Clip]) -> list[np.ndarray]:
-        return [
-            self.network.head(clip.audio.float()[None])[0].log_softmax(-1).cpu().numpy() for clip in clips
-        ]
+        return [self.network.head(clip.audio.float()[None])[0].log_softmax(-1).cpu().numpy() for clip in clips]
 
     def losses(self, clips: Sequence[Clip], seconds: float, rng: random.Random) -> Iterator[Tensor]:
         for batch in self.batches(clips, seconds, rng):
@@ -129,9 +125,7 @@ class FullLearner:
             module: Any = _TwoViews(self.network, batch.frames)
             if self._pool:
                 inputs = (batch.samples, batch.lengths)
-                module = torch.cuda.make_graphed_callables(
-                    module, inputs, num_warmup_iters=1, pool=self._pool
-                )
+                module = torch.cuda.make_graphed_callables(module, inputs, num_warmup_iters=1, pool=self._pool)
             self._passes[batch.frames] = module
         return self._passes[batch.frames]
 

@@ -41,6 +41,4 @@ def optimize(
 
 
 def _shares(steps: int) -> Iterator[float]:
-    return (
-        step / steps for step in tqdm(range(1, steps + 1), "Training", unit="step", leave=False, disable=None)
-    )
+    return (step / steps for step in tqdm(range(1, steps + 1), "Training", unit="step", leave=False, disable=None))

@@ -49,21 +49,22 @@ class Settings:
     Attributes:
         epochs: How many times its own length of speech the model is shown.
         batch_seconds: The speech in one step.
+        learning_rate: The head's, at its peak. None is 2e-3 from scratch, and 3e-4 for a trained model.
         tune_encoder: Train the encoder's adapters too, on spliced and augmented speech. It wants a GPU.
         synthetic: With `tune_encoder` and Arabic, how many phrases of espeak-ng speech to add.
     """
 
     epochs: float = 10
     batch_seconds: float = 30
-    learning_rate: float = 2e-3
+    learning_rate: float | None = None
     tune_encoder: bool = False
     synthetic: int = 0
     seed: int = 0
 
     def __post_init__(self) -> None:
         for name in ("epochs", "batch_seconds", "learning_rate"):
-            if not 0 < getattr(self, name) < math.inf:
-                raise InputError(f"{name} must be above 0, got {getattr(self, name)}")
+            if (value := getattr(self, name)) is not None and not 0 < value < math.inf:
+                raise InputError(f"{name} must be above 0, got {value}")
         if self.synthetic < 0 or (self.synthetic and not self.tune_encoder):
             raise InputError("synthetic must be 0, or a number of phrases together with tune_encoder")
 
@@ -108,9 +109,7 @@ def train(
     if settings.synthetic and (spell or orthography is not ARABIC):
         raise InputError("synthetic speech is for Arabic, in the built-in spelling")
     if is_folder(output):
-        raise TrainingError(
-            f"{output} already holds a model: name a new folder, and to go on, start from this one"
-        )
+        raise TrainingError(f"{output} already holds a model: name a new folder, and to go on, start from this one")
     place, rows, dev = pick_device(device), list(rows), list(dev)
     started = None if start is None else read_folder(start)
     corpus = sorted(Counter(str(row.manifest.path.resolve()) for row in rows).items())
@@ -153,7 +152,7 @@ def train(
         done = report.curve[-1].epoch if report.curve else 0
         steps = math.ceil(epochs * sum(clip.seconds for clip in clips) / settings.batch_seconds)
         losses = learner.losses(clips, settings.batch_seconds, rng)
-        groups = learner.parameter_groups(settings.learning_rate)
+        groups = learner.parameter_groups(settings.learning_rate or (3e-4 if started else 2e-3))
         reports = math.ceil(REPORTS * epochs / settings.epochs)
         for share, loss in optimize(network, groups, losses, steps, reports):
             epoch, error = done + share * epochs, dev_error() if dev else None
@@ -182,9 +181,7 @@ def read_clips(
         if len(samples) > LONGEST * RATE:
             dropped[f"longer than {LONGEST} s"] += 1
         else:
-            clips.append(
-                Clip(_stored(samples, device), len(samples) / RATE, row.text, [], str(row.get("speaker")))
-            )
+            clips.append(Clip(_stored(samples, device), len(samples) / RATE, row.text, [], str(row.get("speaker"))))
     complete = fully_marked([clip.text for clip in clips], orthography)
     return [replace(clip, complete=flag) for clip, flag in zip(clips, complete, strict=True)]
 
@@ -242,9 +239,7 @@ def _relabelled(
     return [clip for clip, misfit in heard if misfit <= limit]
 
 
-def _token_error_rate(
-    targets: Sequence[list[str]], outputs: Sequence[np.ndarray], vocabulary: Vocabulary
-) -> float:
+def _token_error_rate(targets: Sequence[list[str]], outputs: Sequence[np.ndarray], vocabulary: Vocabulary) -> float:
     distance = require("rapidfuzz.distance", extra="align").Levenshtein.distance
     paths = ((column for column, _ in itertools.groupby(log_probs.argmax(1))) for log_probs in outputs)
     written = ([vocabulary.tokens[column] for column in path if column != vocabulary.blank] for path in paths)

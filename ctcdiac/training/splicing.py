@@ -28,9 +28,7 @@ class Batch(NamedTuple):
     words: list[list[list[int]]]
 
 
-def batches(
-    clips: Sequence[Clip], synthetic: Sequence[Clip], seconds: float, rng: random.Random
-) -> Iterator[Batch]:
+def batches(clips: Sequence[Clip], synthetic: Sequence[Clip], seconds: float, rng: random.Random) -> Iterator[Batch]:
     """Batches of about `seconds` of speech."""
     silence = clips[0].audio.new_zeros(round(LENGTHS[-1] * HOP * ROOM))
     pieces = _pieces(clips, synthetic, rng)
@@ -57,7 +55,8 @@ def _utterance(
 
     if rng.random() < 0.015:  # noise alone, once it is augmented
         return [silence[: rng.randint(RATE, 8 * RATE)]], []
-    parts, words, length = [pause(0.3)], [], 0
+    words: list[list[int]] = []
+    parts, length = [pause(0.3)], 0
     for samples, spoken in itertools.islice(pieces, rng.choice((1, 1, 1, 1, 2, 2, 3, 5, 9))):
         length += samples.shape[0] + parts[-1].shape[0]
         if words and length > LONGEST:

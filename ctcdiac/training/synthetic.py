@@ -42,9 +42,7 @@ def speak_at_random(text: str) -> np.ndarray:
 def phrases(texts: Iterable[str], rng: random.Random) -> Iterator[str]:
     """Endless phrases of the fully marked words in `texts`, many of them with other marks."""
     words = {word for text in texts for word in re.findall("[ء-غف-ْ]{4,}", text)}
-    known = sorted(
-        {conventions.standardize(w) for w in words if conventions.label(w).max() < conventions.UNKNOWN}
-    )
+    known = sorted({conventions.standardize(w) for w in words if conventions.label(w).max() < conventions.UNKNOWN})
     if not known:
         raise TrainingError("synthetic speech needs some fully marked Arabic words in the transcripts")
     short = [word for word in known if len(ARABIC.strip(word)) <= 4] or known
@@ -79,6 +77,6 @@ def _revowel(word: str, rate: float, rng: random.Random) -> str:
 
 def _pause(word: str) -> str:
     readings = [unit.reading for unit in ARABIC.slots(word)]
-    for _, slot, pausal, _ in endings(word):
+    for _, slot, pausal, *_ in endings(word):
         readings[slot] = pausal[readings[slot]]
     return "".join(letter + CLASSES[i] for letter, i in zip(ARABIC.strip(word), readings, strict=True))
