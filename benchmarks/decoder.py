@@ -73,6 +73,16 @@ def check_paths(vocabulary: ctcdiac.Vocabulary, name: str, inputs: list[Clip]) -
     print(f"{name}: of {len(inputs)} best paths, viterbi missed {ours} and Kaldi at beam 16 missed {theirs}")
 
 
+def check_pruning(vocabulary: ctcdiac.Vocabulary, name: str, inputs: list[Clip]) -> None:
+    worst = 0.0
+    for frames, text in inputs:
+        lattice = ctcdiac.build_lattice(text, vocabulary, prior=ctcdiac.load_prior("ar"), tolerant=True)
+        results = (ctcdiac.posterior_decode(frames, lattice, prune=prune) for prune in (True, False))
+        pruned, exact = ([[*c.readings.values()] for word in r.words for c in word.letters] for r in results)
+        worst = max(worst, np.abs(np.subtract(pruned, exact)).max())
+    print(f"{name}: over {len(inputs)} inputs, pruning moved no posterior by more than {worst:.0e}")
+
+
 def check_hour(vocabulary: ctcdiac.Vocabulary, clips: list[Clip]) -> None:
     """Compare an hour's score with that of its clips' own best paths, laid end to end."""
 
@@ -80,7 +90,7 @@ def check_hour(vocabulary: ctcdiac.Vocabulary, clips: list[Clip]) -> None:
         return ctcdiac.viterbi(frames, ctcdiac.build_lattice(text, vocabulary, **options)).score
 
     hour = posteriors.join(clips)
-    before = peak_megabytes(reset=True)
+    before = peak_megabytes(reset=True)  # arrays this large go back to the system, so they show again
     ours = score(*hour)
     memory = peak_megabytes() - before
     # In the hour a clip has no delimiter of its own at either end, so that is how each is scored.
@@ -157,9 +167,10 @@ def main() -> None:
         print(f"| {ours.split(',')[0]} against {peer.split(',')[0].split()[0]} |", *ratios)
     if args.plot:
         plot(times, durations, args.plot)
+    check_hour(vocabulary, runs["60 min"][0])
     for size in ("clips", "12 s", "60 s"):
         check_paths(vocabulary, size, sizes[size])
-    check_hour(vocabulary, runs["60 min"][0])
+        check_pruning(vocabulary, size, sizes[size])
 
 
 if __name__ == "__main__":

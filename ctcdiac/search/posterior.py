@@ -5,12 +5,14 @@ import numpy as np
 from ..errors import AlignmentError
 from ..jit import kernel
 from ..lattice import Lattice
+from ..lattice.arcs import UNSETTLED
 from .forward_backward import BAND, forward_backward
 from .frames import IMPOSSIBLE, Frames
 
 # The band's margin, in steps of the path (about two a letter). A rival alignment pays for every step that it
 # strays, so it can compete only as far out as the path's own cost over that stretch allows.
 _LEAST_MARGIN, _MARGIN_PER_NAT, _MOST_MARGIN = 4, 0.45, 160
+_MOST_PRIOR_COST = 1.5  # a rival that takes another reading hardly needs to stray for it
 _MOST_UNITS = 200  # in the whole band: a step can be a subword, or skip a word
 
 
@@ -56,10 +58,12 @@ def _lay_bands(rows: np.ndarray, arcs: np.ndarray, steps: np.ndarray, bands: np.
     for index, step in enumerate(steps):
         for frame in range(time, step.start):
             cost -= rows[frame].blank
-        time, cost = np.int64(step.end), cost - step.score - max(arcs[step.arc].weight, -_MOST_MARGIN)
+        arc = arcs[step.arc]
+        weight = max(arc.weight, -_MOST_PRIOR_COST) if arc.reading >= UNSETTLED or arc.stem >= 0 else arc.weight
+        time, cost = np.int64(step.end), cost - step.score - weight
         moves[count], costs[count + 1] = index, cost
-        units[count] = arcs[step.arc].unit
-        count += arcs[step.arc].source != arcs[step.arc].target
+        units[count] = arc.unit
+        count += arc.source != arc.target
     for frame in range(time, len(rows)):
         cost -= rows[frame].blank
     costs[count + 1] = cost
