@@ -95,12 +95,13 @@ def systems_table(score, systems):
         row(name, *map(percent, rates), f"{p_value(rates[0], default):.4f}")
 
 
-def details_table(score, fused, confidences, audio, prior):
+def details_table(score, fused, confidences, best, audio, prior):
     row("Measure", "Hadith and crowd", "Dialogue", header=True)
     columns = []
     for part in score.speech, score.dialogue:
         scores = score(fused, part)
-        wrong, audio_wrong, prior_wrong = (score(x, part).given != scores.expected for x in (fused, audio, prior))
+        texts = fused, best, audio, prior
+        wrong, best_wrong, audio_wrong, prior_wrong = (score(x, part).given != scores.expected for x in texts)
         heard = np.concatenate([audible(text) for text in itertools.compress(score.references, part)])
         marked = scores.expected > 0
         sure = np.concatenate(list(itertools.compress(confidences, part)))
@@ -111,6 +112,7 @@ def details_table(score, fused, confidences, audio, prior):
             {
                 "Marked letters (audible ones)": f"{marked.sum()} ({heard.sum()})",
                 "DER against references brought to our spelling": percent(respelled.der(no_diacritic=False)),
+                "DER on audible letters: the best path": percent(share(scores, best_wrong, heard)),
                 "DER on audible letters: the audio alone": percent(share(scores, audio_wrong, heard)),
                 "DER on audible letters: the default": percent(share(scores, wrong, heard)),
                 "The prior's audible errors that the default gets right": percent(
@@ -149,12 +151,11 @@ def main():
     runs = {name: run(change) for name, change in CONDITIONS.items()}
     outputs, fused, confidences, audio = runs["as recorded"]
     prior = [likeliest(text, diacritizer.prior) for text in bare]
+    lattices = (build_lattice(text, vocabulary) for text in bare)
+    best = [result.text for result in map(viterbi, outputs, lattices)]
     systems = {
         "Greedy CTC, unconstrained": [greedy(log_probs, vocabulary) for log_probs in outputs],
-        "Constrained best path (the paper's method)": [
-            viterbi(log_probs, build_lattice(text, vocabulary)).text
-            for log_probs, text in zip(outputs, bare, strict=True)
-        ],
+        "Constrained best path (the paper's method)": best,
         "The audio alone, by posterior (`prior=False`)": audio,
         "The prior alone": prior,
         "text2tashkeel (rawi-ensemble)": list(map(text2tashkeel.Diacritizer("rawi-ensemble").diacritize, bare)),
@@ -162,7 +163,7 @@ def main():
     }
     systems_table(score, systems)
     print()
-    details_table(score, fused, confidences, audio, prior)
+    details_table(score, fused, confidences, best, audio, prior)
     print()
     row("Recording", "Speech DER", "Dialogue DER", "Speech DER, the audio alone", "Refused", header=True)
     for name, (_, fused, confidences, audio) in runs.items():
