@@ -292,6 +292,7 @@ def test_ray_gives_the_same_rows_though_a_worker_is_killed(tmp_path, out):
         "PYTHONPATH": str(TESTS),
         "RAY_ADDRESS": "local",
         "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_worker_niceness": "0",  # at the default of 15, they starve on a busy machine
     }
     model = f"DyingModel({str(tmp_path / 'died')!r})"
     job = start("batch", manifest, "-o", out, "--ray", "--workers", 2, model=model, env=environment)
