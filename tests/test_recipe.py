@@ -92,6 +92,15 @@ def test_a_run_that_ends_in_blanks_stops(manifest, tmp_path):
         train(read_manifest(manifest), tmp_path / "out", start=tmp_path / "mute", settings=Settings(epochs=1))
 
 
+def test_transcripts_without_the_languages_marks_are_refused(manifest, tmp_path):
+    marked = list(read_manifest(manifest))
+    for text in ("كتب", "Tiếng Việt"):
+        unmarked = list(read_manifest(write_manifest(tmp_path / "rows.jsonl", [(str(marked[0].audio), text)])))
+        for name, rows, dev in (("training", unmarked, []), ("dev", marked, unmarked)):
+            with pytest.raises(TrainingError, match=f"no {name} transcript has any Arabic marks"):
+                train(rows, tmp_path / "model", dev=dev)
+
+
 def test_bad_settings_are_refused(manifest, tmp_path, capsys):
     for options in ({"epochs": 0}, {"learning_rate": float("nan")}, {"synthetic": 5}):
         with pytest.raises(InputError, match=next(iter(options))):

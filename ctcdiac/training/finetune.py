@@ -16,12 +16,12 @@ import transformers
 
 from ..acoustic import chunks, huggingface
 from ..device import pick_device
-from ..errors import InputError, TrainingError, require
+from ..errors import InputError, require
 from ..manifest import Row
 from ..orthography import Orthography, get_orthography
 from .checkpoint import make_tokenizer, read_checkpoint, with_vocabulary
 from .examples import HAS_DIGITS, TOO_FAST, readable, summarize
-from .guards import claim_folder
+from .guards import check_marked, claim_folder
 from .targets import Speller, encode, frames_needed, fully_marked
 
 require("accelerate", extra="train")
@@ -101,8 +101,8 @@ def finetune(
     summaries = [summarize(len(examples), dropped)]
     if dev or dev_dropped:
         summaries.append(summarize(len(dev), dev_dropped, "dev"))
-    _check_marked([example.row for example in examples], orthography, "training")
-    _check_marked(dev, orthography, "dev")
+    check_marked([example.row.text for example in examples], orthography, "training")
+    check_marked([row.text for row in dev], orthography, "dev")
     if arguments.should_log:
         logger.info("\n".join(summaries))
 
@@ -172,11 +172,6 @@ def _examples(
         else:
             examples.append(Example(row, length, is_complete, target))
     return examples
-
-
-def _check_marked(rows: list[Row], orthography: Orthography, name: str) -> None:
-    if rows and all(orthography.strip(row.text) == row.text for row in rows):
-        raise TrainingError(f"no {name} transcript has any {orthography.name} marks: check the language")
 
 
 def _fingerprint(rows: list[Row]) -> str:

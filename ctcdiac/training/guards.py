@@ -10,9 +10,16 @@ from typing import Any
 import numpy as np
 
 from ..errors import TrainingError
+from ..orthography import Orthography
 
 RUN_FILE = "run.json"
 FORMAT_VERSION = 1
+
+
+def check_marked(texts: Sequence[str], orthography: Orthography, name: str) -> None:
+    """Texts without a mark teach none, and as a dev set they would score a DER of 0."""
+    if texts and all(orthography.strip(text) == text for text in texts):
+        raise TrainingError(f"no {name} transcript has any {orthography.name} marks: check the language")
 
 
 def check_loss(loss: float, step: int) -> None:

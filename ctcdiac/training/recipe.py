@@ -27,7 +27,7 @@ from ..orthography.arabic import ARABIC
 from ..vocabulary import Vocabulary
 from . import synthetic
 from .examples import HAS_DIGITS, TOO_FAST, readable, summarize
-from .guards import check_not_blank, claim_folder
+from .guards import check_marked, check_not_blank, claim_folder
 from .labels import Clip, Labeller
 from .learners import Criterion, FullLearner, HeadLearner
 from .loop import optimize
@@ -103,7 +103,7 @@ def train(
         start: A folder to go on from, such as `ctcdiac.acoustic.whisper.BUILT_IN`. None trains from scratch.
 
     Raises:
-        TrainingError: Most rows cannot be used, the loss is NaN, or the model writes only blanks.
+        TrainingError: Most rows cannot be used, none has marks, the loss is NaN, or the model writes only blanks.
     """
     settings, orthography, report = settings or Settings(), get_orthography(language), Report()
     if settings.synthetic and (spell or orthography is not ARABIC):
@@ -124,6 +124,9 @@ def train(
     if dev:
         log.info(summarize(len(held_out), dev_dropped, "dev"))
     texts = [clip.text for clip in clips]
+    if not spell:
+        check_marked(texts, orthography, "training")
+        check_marked([clip.text for clip in held_out], orthography, "dev")
     if started is None:
         vocabulary = _vocabulary(texts, spell) if spell else Speller(orthography).vocabulary(texts)
         shape = Shape() if settings.tune_encoder else FROZEN
