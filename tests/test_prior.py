@@ -1,4 +1,5 @@
 import json
+import lzma
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 from unicodedata import normalize
@@ -9,7 +10,7 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ctcdiac import InputError, ModelError
+from ctcdiac import InputError, ModelError, TrainingError
 from ctcdiac.metrics import der
 from ctcdiac.orthography.arabic import ARABIC, CLASSES, DAMMA, FATHA
 from ctcdiac.orthography.conventions import UNKNOWN
@@ -136,3 +137,22 @@ def test_the_command(tmp_path, monkeypatch):
     text.write_text("كتب الولد", encoding="utf-8")
     with pytest.raises(InputError, match="no marked Arabic text"):
         main([str(text), *options])
+
+
+def test_training_never_overwrites_a_prior(tmp_path):
+    save_network(Network(16), tmp_path)
+    weights = (tmp_path / "prior.safetensors").read_bytes()
+    with pytest.raises(TrainingError, match="already holds a prior"):
+        train_prior([encode_corpus([MARKED])], {}, tmp_path, seconds=0.01, batch_size=100, width=16)
+    assert (tmp_path / "prior.safetensors").read_bytes() == weights
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("plain.xz", MARKED.encode()), ("cut.xz", lzma.compress(MARKED.encode())[:-20]), ("a.txt", BARE.encode("cp1256"))],
+    ids=["not xz", "cut short", "not UTF-8"],
+)
+def test_an_unreadable_training_text_is_named(tmp_path, name, content):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(InputError, match=f"cannot read .*{name}"):
+        main([str(tmp_path / name), "-o", str(tmp_path / "prior"), "--seconds", "1"])

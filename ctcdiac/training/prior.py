@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 
 from ..device import pick_device
-from ..errors import Error, InputError
+from ..errors import Error, InputError, TrainingError
 from ..manifest import open_manifest
 from ..orthography.conventions import POSSIBLE, UNKNOWN
 from ..prior.network import Network, load_network, save_network
@@ -37,6 +37,8 @@ def train_prior(
     A corpus that is listed several times counts that much more. `dev` sets the temperature.
     `start` is an earlier run's folder to go on from.
     """
+    if (output / "prior.json").exists():
+        raise TrainingError(f"{output} already holds a prior: name a new folder, and to go on, start from this one")
     torch.manual_seed(0)
     device = pick_device()
     on_gpu = device.type == "cuda"
@@ -120,8 +122,11 @@ def read_lines(path: Path) -> list[str]:
     """The lines of a text file, which may be compressed with xz, or the transcripts of a .jsonl manifest."""
     if path.suffix == ".jsonl":
         return list(dict.fromkeys(row.text for row in open_manifest(path)))
-    with (lzma.open if path.suffix == ".xz" else open)(path, "rt", encoding="utf-8-sig") as file:
-        return file.read().splitlines()
+    try:
+        with (lzma.open if path.suffix == ".xz" else open)(path, "rt", encoding="utf-8-sig") as file:
+            return file.read().splitlines()
+    except (lzma.LZMAError, EOFError, UnicodeError) as error:
+        raise InputError(f"cannot read {path} as UTF-8 text, plain or in xz: {error}") from error
 
 
 def hold_out(lines: Sequence[str]) -> tuple[list[str], list[str]]:
@@ -145,7 +150,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         "texts", nargs="+", metavar="FILE[:REPEATS]", help="UTF-8 text, .xz, or a .jsonl manifest"
     )
     parser.add_argument("--dev", nargs="*", type=Path, default=[], help="more files to calibrate on")
-    parser.add_argument("-o", "--output", type=Path, required=True, help="the folder to write")
+    parser.add_argument("-o", "--output", type=Path, required=True, help="a new folder for the prior")
     parser.add_argument("--seconds", type=float, required=True, help="how long to train")
     parser.add_argument(
         "--batch-size", type=int, default=4000, help="characters a step; on a GPU, 32000 or more"
@@ -155,8 +160,8 @@ def main(argv: Sequence[str] | None = None) -> None:
     )
     parser.add_argument("--start", type=Path, help="a prior's folder to go on from")
     args = parser.parse_args(argv)
-    if not (args.seconds > 0 and args.batch_size > 0):
-        parser.error("--seconds and --batch-size must be above 0")
+    if not (args.seconds > 0 and args.batch_size > 0 and args.learning_rate > 0):
+        parser.error("--seconds, --batch-size and --learning-rate must be above 0")
 
     corpora, dev = [], {str(path): _encode_marked(read_lines(path), path) for path in args.dev}
     for text in args.texts:
@@ -173,5 +178,5 @@ def main(argv: Sequence[str] | None = None) -> None:
 if __name__ == "__main__":
     try:
         main()
-    except (Error, OSError, UnicodeError) as error:
+    except (Error, OSError) as error:
         sys.exit(f"ctcdiac: {error}")
