@@ -16,6 +16,7 @@ import ctcdiac
 from ctcdiac.orthography.arabic import CLASSES
 
 from . import posteriors
+from .interfaces import peak_megabytes
 from .peers import FastCTCDecode, Flashlight, Kaldi
 from .posteriors import FRAME_RATE, Clip
 
@@ -100,13 +101,6 @@ def check_hour(vocabulary: ctcdiac.Vocabulary, clips: list[Clip]) -> None:
         f"60 min: viterbi scores {ours:.0f} in {memory:.0f} MB, the clips one by one {pieces:.0f}, "
         f"and Kaldi at beam 16 {Kaldi(vocabulary)(*hour)[1]:.0f}"
     )
-
-
-def peak_megabytes(reset: bool = False) -> float:
-    """This process's peak resident memory, on Linux."""
-    if reset:
-        Path("/proc/self/clear_refs").write_text("5")
-    return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
 
 
 def show(seconds: float | None) -> str:

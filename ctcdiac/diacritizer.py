@@ -12,12 +12,14 @@ from .acoustic.loading import load_model
 from .audio import load_audio
 from .errors import InputError
 from .lattice import Prior, build_lattice, check_prior, check_text
+from .lattice.spelling import get_speller
 from .orthography import Orthography, get_orthography
 from .orthography.arabic import ARABIC
 from .pauses import Pauses
 from .result import Result
 from .search import check_share, posterior_decode
 from .search.frames import as_matrix, check_duration, normalize
+from .vocabulary import fold
 
 ACOUSTIC_SCALE = 0.7  # CTC models are too sure of themselves
 PRIOR_WEIGHT = 1.0
@@ -61,6 +63,9 @@ class Diacritizer:
         check_share("min_confidence", min_confidence)
         self.pausal, self.prior_weight, self.min_confidence = pausal, prior_weight, min_confidence
         self.model = load_model(model, language=language, device=device)
+        # A model that writes another language's marks would find nothing to mark, and say nothing.
+        if any(map(self.orthography.attaches, fold("".join(self.model.vocabulary.tokens)))):
+            get_speller(self.model.vocabulary, self.orthography).check_marks()
         if prior is True and self._arabic:
             from .prior import load_prior  # loads torch, which a user's own model may not need
 

@@ -65,6 +65,14 @@ def test_a_model_for_another_script_fails_before_the_audio_is_read():
         ctcdiac.diacritize("missing.wav", BARE, model=Scripted(None, Vocabulary(["_", "|", "A"])), prior=False)
 
 
+def test_a_model_for_another_language_needs_its_language():
+    vocabulary = Vocabulary(["_", "|", "e", "ê", "t"])
+    model = Scripted(say([*"tête"], vocabulary), vocabulary)
+    assert ctcdiac.diacritize(AUDIO, "tete", 16000, model=model, language="fr") == "tête"
+    with pytest.raises(ModelError, match=r"no Arabic letters.*the text's language"):
+        ctcdiac.diacritize(AUDIO, "tete", 16000, model=model)
+
+
 def test_the_priors_weight():
     def damma(text):
         return np.where(np.arange(15) == 2, 0, -3.0) * np.ones((len(text), 1))

@@ -39,7 +39,8 @@ class Lattice(NamedTuple):
     weights: np.ndarray  # [units, readings] with each unit's best at 0; empty without a prior
     weight_offset: float  # what was taken from the weights to put their best at 0
 
-    __eq__, __ne__, __hash__ = object.__eq__, object.__ne__, object.__hash__  # a tuple's would compare arrays
+    def __eq__(self, other: object) -> bool:
+        return self is other  # a tuple's would compare the arrays
 
     def __repr__(self) -> str:
         return f"<Lattice of {len(self.ids)} units and {len(self.arcs)} arcs>"

@@ -108,7 +108,7 @@ class Speller:
 
     def _learn(self, units: list[Unit]) -> None:
         if any(len(unit.written) > 1 for unit in units):
-            self._check_marks()
+            self.check_marks()
         old = self.inventory
         ids = old.ids | {unit: index for index, unit in enumerate(units, len(old.ids))}
         kinds, forms, width = [], [], self.orthography.width
@@ -142,7 +142,8 @@ class Speller:
     def _skeleton(self, text: str) -> str:
         return "".join(c for c in fold(self.orthography.strip(text)) if category(c) in _LETTERS)
 
-    def _check_marks(self) -> None:
+    def check_marks(self) -> None:
+        """Raise unless the vocabulary can write some of the orthography's letters with marks."""
         if self._can_mark:
             return
         script, readings = self.orthography.name, self.orthography.readings
@@ -150,7 +151,8 @@ class Speller:
         if not letters:
             examples = " ".join(self.vocabulary.tokens[-8:])
             raise ModelError(
-                f"the model is for another script: it has no {script} letters among its tokens ({examples})"
+                f"the model is for another script: it has no {script} letters among its tokens ({examples}). "
+                "Pass another model, or the text's language"
             )
         if not any(self._spell(form, letter) for letter in letters for form in readings[letter][1:]):
             raise ModelError(f"the model has no tokens for {script} marks: it was trained on bare text")
