@@ -23,9 +23,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model")
     parser.add_argument("test", type=Path)
-    parser.add_argument(
-        "sentences", type=Path, help="an .xz file; the baselines learn from all but the test's"
-    )
+    parser.add_argument("sentences", type=Path, help="an .xz file; the baselines learn from all but the test's")
     parser.add_argument("--language", required=True)
     args = parser.parse_args()
     diacritizer = Diacritizer(args.model, args.language, prior=False)

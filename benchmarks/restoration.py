@@ -43,9 +43,7 @@ def flaw(sentence: str, orthography: Orthography) -> str | None:
         reading = normalize("NFD", orthography.readings[unit.letter][unit.reading])
         if set(unit.text) & set(orthography.variants) and orthography.strip(unit.text) != unit.text:
             return "a variant form of a mark"
-        if unit.text not in orthography.displaced and len(typed) > sum(
-            c in orthography.marks for c in reading
-        ):
+        if unit.text not in orthography.displaced and len(typed) > sum(c in orthography.marks for c in reading):
             return "marks that the letter cannot take"
     return None
 
@@ -65,9 +63,7 @@ def main() -> None:
             sentences = [respell(sentence, "pinyin") for sentence in sentences]
         flaws = [flaw(sentence, orthography) for sentence in sentences]
         formed = [sentence for sentence, found in zip(sentences, flaws, strict=True) if not found]
-        print(
-            f"{language}: {len(formed)} of {len(sentences)} well formed", dict(Counter(filter(None, flaws)))
-        )
+        print(f"{language}: {len(formed)} of {len(sentences)} well formed", dict(Counter(filter(None, flaws))))
         for form in ("NFC", "NFD"):
             targets = [spoken(sentence, form) for sentence in formed]
             columns = {token: i for i, token in enumerate(["<pad>", *sorted(set("|".join(targets)))])}

@@ -22,9 +22,7 @@ def read_sentences(path: Path) -> list[str]:
     return lzma.decompress(path.read_bytes()).decode().splitlines()
 
 
-def record(
-    sentences: Iterator[str], language: str, voices: Sequence[str], seconds: float, manifest: Path
-) -> None:
+def record(sentences: Iterator[str], language: str, voices: Sequence[str], seconds: float, manifest: Path) -> None:
     rng, total, crashes = random.Random(0), 0.0, 0
     with manifest.open("x", encoding="utf-8") as file:
         for number, text in enumerate(sentences):
@@ -55,9 +53,7 @@ def main() -> None:
     parser.add_argument("--test-seconds", type=float, default=600)
     args = parser.parse_args()
     distinct = {clean(line): line for line in read_sentences(args.sentences)}
-    kept = [
-        line for text, line in distinct.items() if 0 < len(text) < 100 and not any(map(str.isdigit, text))
-    ]
+    kept = [line for text, line in distinct.items() if 0 < len(text) < 100 and not any(map(str.isdigit, text))]
     sentences = iter(random.Random(0).sample(kept, len(kept)))
     args.folder.mkdir(parents=True)
     record(sentences, args.language, TEST_VOICES, args.test_seconds, args.folder / "test.jsonl")

@@ -162,9 +162,7 @@ def test_marks_are_read_in_any_order_and_added_in_the_canonical_one():
 
 
 def test_fathatan_belongs_to_the_letter_before_alef():
-    assert (
-        readings(ARABIC, "با" + FATHATAN) == readings(ARABIC, "ب" + FATHATAN + "ا") == ["ب" + FATHATAN, "ا"]
-    )
+    assert readings(ARABIC, "با" + FATHATAN) == readings(ARABIC, "ب" + FATHATAN + "ا") == ["ب" + FATHATAN, "ا"]
 
 
 def test_decomposed_hamza_and_persian_letters_are_read_as_arabic():

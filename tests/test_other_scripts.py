@@ -28,9 +28,7 @@ SENTENCES = {
 def restore(text, said, language, search=viterbi):
     tokens = ["<pad>", *sorted({"|", *ascii_lowercase, *said})]
     path = [column for token in said for column in (tokens.index(token), 0)]
-    return search(
-        12 * np.eye(len(tokens))[path], build_lattice(text, Vocabulary(tokens), language=language)
-    ).text
+    return search(12 * np.eye(len(tokens))[path], build_lattice(text, Vocabulary(tokens), language=language)).text
 
 
 @pytest.mark.parametrize("language", ORTHOGRAPHIES)

@@ -53,14 +53,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     sub = action(study)
     sub.add_argument("plan", type=Path, help="a table with the columns language, spelling, train and test")
     sub.add_argument("-o", "--output", type=Path, required=True, help="a new folder, or one to go on in")
-    sub.add_argument(
-        "--seconds", type=float, default=10_000, help="of speech to train on (default: %(default)s)"
-    )
+    sub.add_argument("--seconds", type=float, default=10_000, help="of speech to train on (default: %(default)s)")
     sub.add_argument("--epochs", type=float, default=20, help="(default: %(default)s)")
     sub.add_argument("--phoible", type=Path, help="a PHOIBLE table, for rows that have an iso639_3")
-    sub.add_argument(
-        "--logographicity", action="store_true", help="measure it too, for each written spelling"
-    )
+    sub.add_argument("--logographicity", action="store_true", help="measure it too, for each written spelling")
     sub.add_argument("--seed", type=int, default=0, help="(default: %(default)s)")
     sub.add_argument("--device", help="cpu, cuda, ... (default: a GPU if there is one)")
 

@@ -82,14 +82,10 @@ def logographicity(
         )
     examples = [(source, (START, *word, END)) for word, source in chosen]
     results = attend(examples[held_out:], examples[:held_out], epochs=epochs, seed=seed)
-    return Logographicity(
-        [WordAttention(*word, *result) for word, result in zip(chosen, results, strict=False)]
-    )
+    return Logographicity([WordAttention(*word, *result) for word, result in zip(chosen, results, strict=False)])
 
 
-def draw_words(
-    sentences: Sequence[Sequence[Pronounced]], count: int, seed: int
-) -> list[tuple[str, tuple[str, ...]]]:
+def draw_words(sentences: Sequence[Sequence[Pronounced]], count: int, seed: int) -> list[tuple[str, tuple[str, ...]]]:
     """Random words, each with the model's input. Those with a whole context are taken first."""
     windows = [
         (words[max(0, index - CONTEXT) : index], words[index], words[index + 1 : index + 1 + CONTEXT])

@@ -51,9 +51,7 @@ def ceps(cer: float, *, seconds: float, characters: int) -> float:
     1.58
     """
     if not (cer >= 0 and seconds > 0 and characters > 0):
-        raise InputError(
-            f"need cer >= 0, seconds > 0 and characters > 0, got {cer}, {seconds} and {characters}"
-        )
+        raise InputError(f"need cer >= 0, seconds > 0 and characters > 0, got {cer}, {seconds} and {characters}")
     return -math.log1p(-cer) * characters / seconds if cer < 1 else math.inf
 
 

@@ -34,9 +34,7 @@ def _japanese(texts: Sequence[str]) -> list[list[Pronounced]]:
     sentences = [[(word.surface, word.feature.pron) for word in tagger(text)] for text in texts]
     sentences = [[(word, said or kana(word)) for word, said in words] for words in sentences]
     # espeak-ng reads kana, but names a kanji in English.
-    sounds = _espeak(
-        {said for words in sentences for _, said in words if re.fullmatch("[ァ-ー]+", said)}, "ja"
-    )
+    sounds = _espeak({said for words in sentences for _, said in words if re.fullmatch("[ァ-ー]+", said)}, "ja")
     return [[(word, sounds.get(said, ())) for word, said in words] for words in sentences]
 
 
@@ -53,19 +51,14 @@ def _thai(texts: Sequence[str]) -> list[list[Pronounced]]:
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # or the runtime under its model reports home
     require("onnxruntime", extra="complexity")
     thai = require("pythainlp", extra="complexity")
-    sentences = [
-        thai.word_tokenize(text.replace(_THAI_REPEAT, " ๆ "), keep_whitespace=False) for text in texts
-    ]
+    sentences = [thai.word_tokenize(text.replace(_THAI_REPEAT, " ๆ "), keep_whitespace=False) for text in texts]
     sounds = {
         word: tuple(_THAI_PHONEME.findall(thai.romanize(word, engine="thai2rom_onnx")))
         for word in set().union(*sentences)
         if re.fullmatch("[ก-ๅ็-์]+", word)
     }
     return [
-        [
-            (word, sounds.get(before if word == _THAI_REPEAT else word, ()))
-            for before, word in pairwise(["", *words])
-        ]
+        [(word, sounds.get(before if word == _THAI_REPEAT else word, ())) for before, word in pairwise(["", *words])]
         for words in sentences
     ]
 
@@ -77,9 +70,7 @@ def _espeak(words: set[str], language: str) -> dict[str, tuple[str, ...]]:
         raise Error("phonemes come from espeak-ng, which is not installed: apt install espeak-ng")
     voice = _ESPEAK_VOICES.get(language, language)
     if not espeak.is_supported_language(voice):
-        raise InputError(
-            f"no phonemizer for {language!r}: use ja, zh, th or a code from `espeak-ng --voices`"
-        )
+        raise InputError(f"no phonemizer for {language!r}: use ja, zh, th or a code from `espeak-ng --voices`")
     ordered = sorted(words)
     separator = phonemizer.separator.Separator(phone=" ", word="\t")
     said = espeak(voice, language_switch="remove-flags").phonemize(ordered, separator=separator)

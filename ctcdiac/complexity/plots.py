@@ -67,9 +67,7 @@ def plot_curves(curves: Mapping[str, Sequence[Mapping[str, float]]], path: str |
     figure = _figure(7, 4.5)
     axes = figure.subplots()
     for name, curve in curves.items():
-        axes.plot(
-            [point["epoch"] for point in curve], [point["cer_pct"] for point in curve], ".-", label=name
-        )
+        axes.plot([point["epoch"] for point in curve], [point["cer_pct"] for point in curve], ".-", label=name)
     for text in axes.legend().get_texts():
         text.update(_plain(list(curves)))
     axes.set(xlabel="Epoch", ylabel=_TITLES["cer_pct"], ylim=0)
@@ -89,9 +87,7 @@ def _plain(texts: Sequence[str]) -> dict[str, Any]:
     for font in (default, *fonts.fontManager.ttflist):
         if not missing:
             break
-        if "Last Resort" not in font.name and (
-            found := missing & fonts.get_font(font.fname).get_charmap().keys()
-        ):
+        if "Last Resort" not in font.name and (found := missing & fonts.get_font(font.fname).get_charmap().keys()):
             families.append(font.name)
             missing -= found
     return {"parse_math": False, "fontfamily": families or None}

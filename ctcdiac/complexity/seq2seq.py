@@ -90,9 +90,7 @@ def attend(
         for batch in _batches(lengths, random):
             source, target = _pad(sources, batch), _pad(targets, batch)
             logits, _attention = model(source, target[:, :-1])
-            loss = nn.functional.cross_entropy(
-                logits.flatten(0, 1), target[:, 1:].flatten(), ignore_index=PADDING
-            )
+            loss = nn.functional.cross_entropy(logits.flatten(0, 1), target[:, 1:].flatten(), ignore_index=PADDING)
             optimizer.zero_grad()
             loss.backward()
             optimizer.step()

@@ -32,9 +32,7 @@ def phoneme_inventory(table: str | os.PathLike, code: str) -> float:
             raise row.error("a row needs an InventoryID, and a Phoneme or a number of phonemes")
         sizes[inventory] = round(size) if size else sizes[inventory] + 1
     if not sizes:
-        raise InputError(
-            f"{table} has no row for {code!r}: pass an ISO 639-3 code such as kor, or a Glottocode"
-        )
+        raise InputError(f"{table} has no row for {code!r}: pass an ISO 639-3 code such as kor, or a Glottocode")
     return fmean(sizes.values())
 
 
@@ -53,9 +51,7 @@ def read_table(path: str | os.PathLike) -> list[Setting]:
             setting["unigram_entropy_bits"] = None
         table.append(labels | setting)
     if not any(having(table, error, measure) for error in ERRORS for measure in MEASURES):
-        raise InputError(
-            f"{path} needs a column among {', '.join(ERRORS)} and one among {', '.join(MEASURES)}"
-        )
+        raise InputError(f"{path} needs a column among {', '.join(ERRORS)} and one among {', '.join(MEASURES)}")
     return table
 
 

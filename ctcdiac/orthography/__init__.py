@@ -31,7 +31,5 @@ def get_orthography(language: str | Orthography) -> Orthography:
     if isinstance(language, Orthography):
         return language
     if not isinstance(language, str) or language not in ORTHOGRAPHIES:
-        raise InputError(
-            f"unknown language {language!r}: pass an Orthography or one of {', '.join(ORTHOGRAPHIES)}"
-        )
+        raise InputError(f"unknown language {language!r}: pass an Orthography or one of {', '.join(ORTHOGRAPHIES)}")
     return ORTHOGRAPHIES[language]

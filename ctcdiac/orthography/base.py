@@ -67,13 +67,9 @@ class Orthography:
         for bare, (_, forms) in self._cases.items():
             for form in forms:
                 parts = normalize("NFD", form)
-                marked = parts[:1] == normalize("NFD", bare)[0] and all(
-                    category(c)[0] == "M" for c in parts[1:]
-                )
+                marked = parts[:1] == normalize("NFD", bare)[0] and all(category(c)[0] == "M" for c in parts[1:])
                 if not marked and len(parts) != 1:
-                    raise InputError(
-                        f"{self.name}: {form!r} is neither {bare!r} with marks nor a single letter"
-                    )
+                    raise InputError(f"{self.name}: {form!r} is neither {bare!r} with marks nor a single letter")
                 if parts in seen:
                     raise InputError(f"{self.name}: {form!r} is listed twice")
                 seen.add(parts)
@@ -199,8 +195,7 @@ class Orthography:
                 continue
             at = 1  # canonical order, as far as the marks already there allow
             while at < len(cluster) and (
-                0 < combining(cluster[at]) <= combining(sign)
-                or (not combining(sign) and cluster[at] in self.marks)
+                0 < combining(cluster[at]) <= combining(sign) or (not combining(sign) and cluster[at] in self.marks)
             ):
                 at += 1
             cluster = cluster[:at] + sign + cluster[at:]

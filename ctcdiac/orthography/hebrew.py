@@ -19,9 +19,7 @@ _FINER_POINTS = {
 def _forms(letter: str) -> tuple[str, ...]:
     """In Unicode's canonical order: the vowel, the dagesh, the dot."""
     dots = ("", *DOTS) if letter == SHIN else ("",)
-    return tuple(
-        letter + vowel + dagesh + dot for dot, dagesh, vowel in product(dots, ("", DAGESH), ("", *VOWELS))
-    )
+    return tuple(letter + vowel + dagesh + dot for dot, dagesh, vowel in product(dots, ("", DAGESH), ("", *VOWELS)))
 
 
 HEBREW = Orthography(
