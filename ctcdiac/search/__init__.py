@@ -15,6 +15,7 @@ from .chain import best_in_chain
 from .frames import Frames, as_matrix, read_frames
 from .hearing import check_heard, heard_steps, settle_words
 from .posterior import posteriors, said_units
+from .sweep import path_score
 from .words import build_words
 
 MAX_BEAM = 1_000_000
@@ -38,8 +39,8 @@ def viterbi(log_probs: Any, lattice: Lattice, *, frame_duration: float = 0.02) -
         steps, text, score = found
         return Result(text, score, partial(build_words, lattice, steps, frame_duration, len(log_probs)))
     lattice, frames = lattice.separated(), read_frames(log_probs, lattice)
-    path = best_path(frames, lattice)
-    return _along(path.steps, path.score, frames, lattice, frame_duration)
+    steps = best_path(frames, lattice).steps
+    return _along(steps, path_score(frames.rows, lattice.arcs, steps), frames, lattice, frame_duration)
 
 
 def prefix_search(

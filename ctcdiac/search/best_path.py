@@ -8,7 +8,7 @@ import numpy as np
 from ..errors import AlignmentError, ModelError
 from ..jit import kernel
 from ..lattice import Lattice
-from ..lattice.arcs import EMPTY, SKIP
+from ..lattice.arcs import BETWEEN, EMPTY, SKIP
 from .corridor import Guide
 from .frames import IMPOSSIBLE, Frames
 from .sweep import STEP, sweep
@@ -19,14 +19,14 @@ _GUESS_FRAMES, _GUESSED_REGRET = 500, 50.0  # most clips fit their text this wel
 _NARROW, _FAIR, _WIDE = 1, 2, 3  # margins of the corridor
 _UNLIKELY = -1.0  # a good path takes a mark with less weight than this only where it beats the blank
 _MOST_CELLS = 1 << 28  # 2 GB of profiles
+_BLOCK, _OVERLAP = 3000, 400  # units
 _ANYWHERE = np.empty((0, 2), np.int64)
 _NO_CEILING = 1e300
 
 
 class Path(NamedTuple):
     steps: np.ndarray  # of sweep.STEP
-    regret: float
-    score: float
+    regret: float  # of the last block, if there were several
 
 
 def best_path(frames: Frames, lattice: Lattice) -> Path:
@@ -66,11 +66,14 @@ def _roughly_sparse(lattice: Lattice) -> float:
 
 def _in_corridor(frames: Frames, lattice: Lattice, margin: int, sparse: float) -> Path:
     """Widens the corridor until a path fits."""
-    guide = Guide(frames, lattice)
+    guide, is_long = Guide(frames, lattice), len(frames.log_probs) > EXACT_FRAMES
     while True:
         corridor = guide.corridor(margin)
-        path = _search(frames, lattice.arcs, corridor, _NO_CEILING, sparse)
-        if path.regret < -IMPOSSIBLE / 2 or _is_possible(path, frames.log_probs[:, lattice.speller.vocabulary.blank]):
+        path = _in_blocks(frames, lattice.arcs, corridor, sparse) if is_long else None
+        path = path or _search(frames, lattice.arcs, corridor, _NO_CEILING, sparse)
+        if (path.regret < -IMPOSSIBLE / 2 and not is_long) or _is_possible(
+            path, frames.log_probs[:, lattice.speller.vocabulary.blank]
+        ):
             return path
         check_fit(lattice, len(frames.log_probs))
         if margin > len(lattice.ids) and sparse == -math.inf:
@@ -80,15 +83,54 @@ def _in_corridor(frames: Frames, lattice: Lattice, margin: int, sparse: float) -
         margin, sparse = 4 * margin, -math.inf if margin > len(lattice.ids) else sparse
 
 
-def _search(frames: Frames, arcs: np.ndarray, corridor: np.ndarray, ceiling: float, sparse: float) -> Path:
-    length = len(frames.rows)
-    steps = np.empty(len(arcs) + length, STEP)
-    room = 128 * len(arcs) + 2 * length + 2  # memory that is never written to costs nothing
+def _in_blocks(frames: Frames, arcs: np.ndarray, corridor: np.ndarray, sparse: float) -> Path | None:
+    """Sweep overlapping blocks in the same memory: fresh memory for an hour can take longer than the search.
+
+    Each block goes on from a step well inside the one before. None if that leads nowhere.
+    """
+    targets, units = np.ascontiguousarray(arcs["target"]), np.ascontiguousarray(arcs["unit"])
+    between_words = np.flatnonzero(arcs["reading"] == BETWEEN)
+    boundaries = units[between_words]
+    kept, origin, unit = [], (0, 0, 0), 0
+    memory = [np.empty(0)]
     while True:
-        first, regret, score = sweep(*frames, arcs, corridor, ceiling, sparse, np.empty(room), steps)
+        last = between_words[min(boundaries.searchsorted(np.uint32(unit + _BLOCK)), len(boundaries) - 1)]
+        end = targets.searchsorted(targets[last], "right") if units[last] < units[-1] else len(arcs)
+        path = _search(frames, arcs[:end], corridor, _NO_CEILING, sparse, origin, memory)
+        if path.regret == np.inf:
+            return None
+        if end == len(arcs):
+            return Path(np.concatenate([*kept, path.steps], dtype=STEP), path.regret)
+        taken = arcs[path.steps["arc"]]
+        settled = np.flatnonzero((taken["unit"] < units[last] - _OVERLAP) & (taken["reading"] != BETWEEN))
+        if not len(settled):
+            return None
+        kept.append(path.steps[: settled[-1] + 1])
+        arc, unit = taken[settled[-1]], int(units[last]) - _OVERLAP
+        time = int(kept[-1][-1]["end"]) + int(arc["gap"])
+        origin = int(arc["target"]), time, int(targets.searchsorted(arc["target"], "right"))
+
+
+def _search(
+    frames: Frames,
+    arcs: np.ndarray,
+    corridor: np.ndarray,
+    ceiling: float,
+    sparse: float,
+    origin: tuple[int, int, int] = (0, 0, 0),
+    memory: list[np.ndarray] | None = None,
+) -> Path:
+    """Sweep with more and more room. `memory` holds the array to use for it, and keeps the last one."""
+    length, count = len(frames.rows), len(arcs) - origin[2]
+    steps, memory = np.empty(count + length, STEP), memory or [np.empty(0)]
+    room = 128 * count + 2 * length + 2  # memory that is never written to costs nothing
+    while True:
+        if len(memory[0]) < room:
+            memory[0] = np.empty(2 * room)
+        first, regret = sweep(*frames, arcs, corridor, ceiling, sparse, origin, memory[0], steps)
         if not math.isnan(regret):
-            return Path(steps[first:].copy(), regret, score)
-        room *= 4
+            return Path(steps[first:].copy(), regret)
+        room = 2 * len(memory[0])
 
 
 def _is_possible(path: Path, blanks: np.ndarray) -> bool:

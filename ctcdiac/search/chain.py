@@ -13,7 +13,7 @@ from ..lattice.arcs import EMPTY
 from ..lattice.codes import as_text, read_path, write_forms
 from .frames import CHANCE, FRAME, normalize, survey
 from .simd import LANES, above, gather, least, load, shift_in, splat, store
-from .sweep import STEP
+from .sweep import STEP, path_score
 
 # The rows of the table, which has a column for each link. Link 0 has no token: it is where paths start.
 _SAYING = 0  # the regret of being in the link's token
@@ -85,19 +85,7 @@ def _decode(
     steps = steps[_trace(log_probs, rows, arcs, tokens, link_arcs, kept, history, last, steps) :]
     readings = np.empty(len(ids), np.int64)
     read_path(steps, arcs, arcs[:0], ids, kinds, table[:0], readings)
-    return _FOUND, steps, write_forms(ids, readings, forms, form_bounds), _score(rows, steps)
-
-
-@inline
-def _score(rows: np.ndarray, steps: np.ndarray) -> float:
-    score, time = 0.0, 0
-    for step in steps:
-        for row in rows[time : step.start]:
-            score += row.blank
-        score, time = score + step.score, np.int64(step.end)
-    for row in rows[time:]:
-        score += row.blank
-    return score
+    return _FOUND, steps, write_forms(ids, readings, forms, form_bounds), path_score(rows, arcs, steps)
 
 
 @inline

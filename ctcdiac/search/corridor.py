@@ -1,5 +1,7 @@
 """Where in time each unit can lie, judged by the stretches of text that the model wrote freely."""
 
+import math
+
 import numpy as np
 
 from ..jit import kernel
@@ -18,7 +20,8 @@ class Guide:
         self._letters = lattice.inventory.kinds["skeleton"][lattice.ids]
         heard, self._times = _heard_letters(frames.rows["greedy"][:-1], lattice.speller.skeletons)
         text = self._letters[self._letters != 0]
-        stretch = max(3, len(heard).bit_length() // 2)  # long enough to be rare
+        bits_a_letter = math.log2(max(len(set(text[:300].tolist())), 2))
+        stretch = min(max(int(2.5 * len(heard).bit_length() / bits_a_letter), 3), 24)  # long enough to be rare
         self._anchors = _chain(text, heard, stretch)
 
     def corridor(self, margin: int) -> np.ndarray:

@@ -31,27 +31,39 @@ def sweep(
     corridor: np.ndarray,
     ceiling: float,
     sparse: float,
+    origin: tuple[int, int, int],
     profiles: np.ndarray,
     steps: np.ndarray,
-) -> tuple[int, float, float]:
+) -> tuple[int, float]:
     """Find the best path that stays under `ceiling`, and within `corridor` unless that is empty.
+
+    It starts from `origin`: a state with no loop, a time, and the first arc into a later state.
 
     An optional arc that weighs no more than `sparse` is taken only where its token beats the blank. Without a
     prior that loses nothing.
 
-    Fills `steps` from its end, and returns the first step's place, the regret and the score.
+    Fills `steps` from its end, and returns the first step's place and the regret.
     The regret is infinite if there is no such path, and NaN if `profiles` is too small.
     """
     frames, width = log_probs.shape
     spans, runs, spare = np.empty(arcs[-1].target + 2, _SPAN), np.empty(width, _RUN), np.empty(frames + 3)
     for token in range(width):
         runs[token].toll = runs[token].cost = np.inf
-    cost = _fill(log_probs, rows, chances, arcs, corridor, ceiling, sparse, profiles, spans, runs, spare)
-    first = _trace(log_probs, rows, arcs, sparse, spans, profiles, steps) if cost < np.inf else len(steps)
-    score = -cost
-    for frame in range(frames):
-        score += rows[frame].blank
-    return first, cost + rows[frames].waited, score
+    cost = _fill(log_probs, rows, chances, arcs, corridor, ceiling, sparse, origin, profiles, spans, runs, spare)
+    first = _trace(log_probs, rows, arcs, sparse, origin[0], spans, profiles, steps) if cost < np.inf else len(steps)
+    return first, cost + rows[frames].waited
+
+
+@kernel
+def path_score(rows: np.ndarray, arcs: np.ndarray, steps: np.ndarray) -> float:
+    score, time = 0.0, 0
+    for step in steps:
+        for row in rows[time : step.start]:
+            score += row.blank
+        score, time = score + step.score + arcs[step.arc].weight, np.int64(step.end)
+    for row in rows[time:]:
+        score += row.blank
+    return score
 
 
 @inline
@@ -63,6 +75,7 @@ def _fill(
     corridor: np.ndarray,
     ceiling: float,
     sparse: float,
+    origin: tuple[int, int, int],
     profiles: np.ndarray,
     spans: np.ndarray,
     runs: np.ndarray,
@@ -70,21 +83,24 @@ def _fill(
 ) -> float:
     """Work out every state's profile, and return the last one's final cost."""
     frames, states = len(log_probs), len(spans) - 1
-    index = used = 0
-    for state in range(states):
+    first_state, first_time, index = origin
+    used = 0
+    for span in spans[:first_state]:
+        span.early, span.late, span.offset = frames, 0, 0
+    for state in range(first_state, states):
         if used + frames + 3 > len(profiles):
             return np.nan
         span, stop = spans[state], index
-        early, earliest, latest = frames if state else 0, 0, frames
+        early, earliest, latest = frames if state > first_state else first_time, 0, frames
         while stop < len(arcs) and arcs[np.uint64(stop)].target == state:
             source = spans[arcs[np.uint64(stop)].source]
             early = min(early, source.early) if arcs[np.uint64(stop)].source != state else early
             stop += 1
-        if len(corridor) and state:
+        if len(corridor):
             earliest, latest = corridor[arcs[index].unit, 0], corridor[arcs[index].unit, 1]
 
         # The profile is built in place, from the time `early` on. The first arc writes it, and others lower it.
-        profile, size = profiles[used:], int(state == 0)
+        profile, size = profiles[used:], int(state == first_state)
         profile[0], span.first_arc = 0.0, index
         while index < stop:
             arc, count = arcs[np.uint64(index)], 1
@@ -262,13 +278,14 @@ def _trace(
     rows: np.ndarray,
     arcs: np.ndarray,
     sparse: float,
+    first_state: int,
     spans: np.ndarray,
     profiles: np.ndarray,
     steps: np.ndarray,
 ) -> int:
     """Fill `steps` from its end. Finding the few steps again costs less than noting every step in the sweep."""
     state, time, first = len(spans) - 2, len(log_probs), len(steps)
-    while state:
+    while state > first_state:
         span = spans[state]
         time = min(time, span.late - 1)
         cost = _cost_at(profiles, span, time)
