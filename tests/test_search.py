@@ -1,5 +1,6 @@
 """The searches' inputs and results, mismatched transcripts, and long recordings."""
 
+import importlib
 import json
 import pickle
 
@@ -13,8 +14,10 @@ from test_lattice import every_search
 from ctcdiac import AlignmentError, InputError, build_lattice, posterior_decode, prefix_search, viterbi
 from ctcdiac.lattice.arcs import EMPTY
 from ctcdiac.lattice.graph import FILLER_FRAME_COST
-from ctcdiac.orthography.arabic import ARABIC, DAMMA
+from ctcdiac.orthography.arabic import ARABIC, DAMMA, FATHA
 from ctcdiac.search.best_path import EXACT_FRAMES
+
+best_path = importlib.import_module("ctcdiac.search.best_path")  # the package has a function of that name too
 
 
 @pytest.fixture
@@ -232,6 +235,23 @@ def test_a_long_recording_with_an_introduction_and_an_unread_passage(search):
 @pytest.mark.parametrize("text", [" ".join([SENTENCE] * 200), "بَ" * 3000], ids=["a refrain", "one letter"])
 def test_a_long_recording_that_repeats_itself(search, text):
     assert search(say(text), build_lattice(ARABIC.strip(text), VOCABULARY)).text == text
+
+
+@pytest.mark.parametrize("name", ["two tokens, blank last", "subword"])
+@pytest.mark.parametrize("tolerant", [False, True])
+def test_blocks_find_the_path_of_one_sweep(name, tolerant, monkeypatch):
+    vocabulary, rng = VOCABULARIES[name], np.random.default_rng(0)
+    text = " ".join("".join(rng.choice(list("بت"), size)) for size in rng.integers(1, 6, 2000))
+    tokens = [token for letter in text for token in ([vocabulary.word_delimiter] if letter == " " else [letter, FATHA])]
+    log_probs, lattice = say(tokens, vocabulary, margin=7, noise=2), build_lattice(text, vocabulary, tolerant=tolerant)
+    paths, in_blocks = [], best_path._in_blocks
+    monkeypatch.setattr(best_path, "_in_blocks", lambda *args: paths.append(in_blocks(*args)) or paths[-1])
+    result = viterbi(log_probs, lattice)
+    assert paths[0] is not None
+    assert result.text.count(FATHA) > 0.95 * tokens.count(FATHA)
+    monkeypatch.setattr(best_path, "_in_blocks", lambda *args: None)
+    whole = viterbi(log_probs, lattice)
+    assert (result.text, result.score) == (whole.text, pytest.approx(whole.score))
 
 
 @every_search
