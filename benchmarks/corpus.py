@@ -105,9 +105,7 @@ def main() -> None:
     print(f"job: {speed:.1f}x real time")
     for name, first, last in zip(BASELINES, before, after, strict=True):
         share = 2 * speed / (first + last)
-        print(
-            f"model alone, {name}: {first:.1f}x before and {last:.1f}x after; the job has {share:.0%} of it"
-        )
+        print(f"model alone, {name}: {first:.1f}x before and {last:.1f}x after; the job has {share:.0%} of it")
 
 
 if __name__ == "__main__":

@@ -43,9 +43,7 @@ def main() -> None:
     torch.set_num_threads(1)
     prior = load_prior(args.prior)
 
-    print(
-        "| Text | DER | DER, marked letters | DER, one spelling | Calibration error |\n|---|---|---|---|---|"
-    )
+    print("| Text | DER | DER, marked letters | DER, one spelling | Calibration error |\n|---|---|---|---|---|")
     for path in args.files:
         references = read_lines(path)
         texts = [ARABIC.strip(line) for line in references]
@@ -56,9 +54,7 @@ def main() -> None:
             for o, codes in zip(outputs, map(label, references), strict=True)
         ]
         right = [output.argmax(1) == codes for output, codes in known]
-        respelled = Counts(
-            np.array([(~line).sum() for line in right]), np.array([len(line) for line in right])
-        )
+        respelled = Counts(np.array([(~line).sum() for line in right]), np.array([len(line) for line in right]))
         confidence = np.exp(np.concatenate([output.max(1) for output, _ in known]))
         figures = map(percent, (comparison.der(), comparison.der(no_diacritic=False), respelled))
         print(

@@ -31,9 +31,7 @@ def main() -> None:
         hypothesis = read_lines(outputs / f"{system}.txt.xz")
         for column, published in row.items():
             name, ending, bare = column.split("_")
-            ours = getattr(metrics, name)(
-                reference, hypothesis, ending == "ce", bare == "incl", match="position"
-            )
+            ours = getattr(metrics, name)(reference, hypothesis, ending == "ce", bare == "incl", match="position")
             same.append(f"{100 * ours:.2f}" == published)
             print(f"{system:10} {column:14} published {published:>5}  ours {100 * ours:5.2f}")
     print(f"{sum(same)} of {len(same)} figures are the same")
@@ -44,9 +42,7 @@ def main() -> None:
         words = int(metrics.compare(reference, reference).wer().whole.sum()) * copies
         for metric in (metrics.der, metrics.wer):
             seconds = min(timeit.repeat(lambda m=metric, p=pair: m(*p), number=1, repeat=2))
-            print(
-                f"{metric.__name__} of {words:>10,} words: {words / seconds / 1e6:.1f} million words a second"
-            )
+            print(f"{metric.__name__} of {words:>10,} words: {words / seconds / 1e6:.1f} million words a second")
     raise SystemExit(not all(same))
 
 

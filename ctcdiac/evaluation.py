@@ -70,9 +70,7 @@ def evaluate(reference: Text, hypotheses: Mapping[str, Text], **options: Any) ->
             raise InputError(f"{name}: {error}") from error
     first, *others = systems.values()
     if not first.expected.any():
-        raise InputError(
-            "the reference has no marked letters to score against: is it the right text and language?"
-        )
+        raise InputError("the reference has no marked letters to score against: is it the right text and language?")
 
     report: dict[str, Any] = {
         "lines": int(first.ser().whole.sum()),

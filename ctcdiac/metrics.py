@@ -78,9 +78,7 @@ class Comparison:
     def confusions(self) -> Counter[tuple[str, str]]:
         """How often each class of the reference was given as each other class."""
         wrong, names = self.expected != self.given, np.array([*self.classes, MISSING])
-        return Counter(
-            zip(names[self.expected[wrong]].tolist(), names[self.given[wrong]].tolist(), strict=True)
-        )
+        return Counter(zip(names[self.expected[wrong]].tolist(), names[self.given[wrong]].tolist(), strict=True))
 
     def _counted(self, case_ending: bool, no_diacritic: bool) -> np.ndarray:
         return (~self.final | case_ending) & ((self.expected > 0) | no_diacritic)
@@ -155,9 +153,7 @@ def compare(
         marks = _align(expected, given)
     filled = np.array([bool(line.strip()) for line in lines], bool)
     others = expected.others() if style == "zitouni" else np.zeros((2, len(lines)), int)
-    return Comparison(
-        list(classes), expected.marks, marks, expected.final(), expected.bounds, filled, *others
-    )
+    return Comparison(list(classes), expected.marks, marks, expected.final(), expected.bounds, filled, *others)
 
 
 class _Letters:
@@ -183,9 +179,7 @@ class _Letters:
         runs = np.append(-1, spaces)
         ends_run = np.zeros(len(self.kinds), bool)
         ends_run[spaces] = (np.diff(runs) > 1) & (_count_between(self.kinds >= 0, runs) == 0)
-        return np.array(
-            [_count_between(flags, self.unit_bounds) for flags in (self.kinds == _SYMBOL, ends_run)]
-        )
+        return np.array([_count_between(flags, self.unit_bounds) for flags in (self.kinds == _SYMBOL, ends_run)])
 
     def line(self, number: int) -> str:
         return "".join(map(chr, self.letters[self.bounds[number] : self.bounds[number + 1]].tolist()))

@@ -30,8 +30,5 @@ def say(tokens, vocabulary=VOCABULARY, *, pause=1, margin=12.0, noise=0.0, seed=
 def random_text(words, seed):
     """Without alef, whose fathatan is read as the previous letter's."""
     rng = np.random.default_rng(seed)
-    letters = (
-        rng.choice(list(LETTERS.replace("ا", "").replace("ى", "")), size)
-        for size in rng.integers(2, 7, words)
-    )
+    letters = (rng.choice(list(LETTERS.replace("ا", "").replace("ى", "")), size) for size in rng.integers(2, 7, words))
     return " ".join("".join(letter + CLASSES[rng.integers(9)] for letter in word) for word in letters)

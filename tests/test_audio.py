@@ -93,9 +93,7 @@ def test_a_voice_on_one_channel_is_kept(tmp_path):
 def test_joined_files_are_read_to_the_end(tmp_path, suffix, second_rate):
     first = write(tmp_path / f"a.{suffix}", sweep(2, 44100), 44100)
     second = write(tmp_path / f"b.{suffix}", sweep(3, second_rate), second_rate)
-    assert len(load_audio(first.read_bytes() + second.read_bytes(), RATE)) / RATE == pytest.approx(
-        5, abs=0.15
-    )
+    assert len(load_audio(first.read_bytes() + second.read_bytes(), RATE)) / RATE == pytest.approx(5, abs=0.15)
 
 
 def test_joined_files_may_lay_out_the_same_number_of_channels_differently():

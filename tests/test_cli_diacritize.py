@@ -47,9 +47,7 @@ def test_text_from_standard_input_with_the_hub_switched_off():
     main(["demo"])  # the first run downloads the encoder
     command = [sys.executable, "-m", "ctcdiac", "diacritize", CLIP, "-f", "-"]
     env = os.environ | {"HF_HUB_OFFLINE": "1"}
-    run = subprocess.run(
-        command, input=BARE + "\n", env=env, capture_output=True, encoding="utf-8", check=True
-    )
+    run = subprocess.run(command, input=BARE + "\n", env=env, capture_output=True, encoding="utf-8", check=True)
     assert (run.stdout, run.stderr) == (SPOKEN + "\n", "")
 
 

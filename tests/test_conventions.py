@@ -44,10 +44,7 @@ def test_spellings_become_one(typed, standard):
 )
 def test_letters_that_were_left_bare_are_unknown(text, unknown):
     slots = ARABIC.slots(text)
-    assert (
-        "".join(slot.letter for slot, code in zip(slots, label(text), strict=True) if code == UNKNOWN)
-        == unknown
-    )
+    assert "".join(slot.letter for slot, code in zip(slots, label(text), strict=True) if code == UNKNOWN) == unknown
 
 
 def test_a_lone_shadda_leaves_its_vowel_open():

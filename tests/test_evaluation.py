@@ -39,9 +39,7 @@ def test_a_report_on_two_systems():
     assert good["der"]["all"]["count"] == good["confusions"][0]["count"] == 20
     assert (bare["der"]["all"]["value"], bare["coverage"]["value"]) == (1, 0)
     difference = report["difference"]["der"]["all"]
-    assert (
-        difference["interval"][0] < difference["value"] == (LETTERS - 1) / LETTERS < difference["interval"][1]
-    )
+    assert difference["interval"][0] < difference["value"] == (LETTERS - 1) / LETTERS < difference["interval"][1]
     assert difference["p"] < 0.001
 
 
@@ -90,9 +88,7 @@ def test_a_batch_of_bare_text_needs_a_reference(tmp_path, run):
 
 def test_a_speech_manifest_is_marked_without_its_references_marks(tmp_path, run):
     manifest = make_corpus(tmp_path)
-    save_rows(
-        manifest, [row | {"text": text} for row, text in zip(load_rows(manifest), ONE_WRONG, strict=True)]
-    )
+    save_rows(manifest, [row | {"text": text} for row, text in zip(load_rows(manifest), ONE_WRONG, strict=True)])
     with patch("ctcdiac.cli.evaluate.model_options", return_value={"model": LevelModel(), "prior": False}):
         assert run(manifest)["der"]["all"]["count"] == 1
 

@@ -89,9 +89,7 @@ def weights(folder):
 
 
 @pytest.mark.parametrize("unknown_marks", ["token", "lattice"])
-def test_the_model_learns_and_loads_here_and_in_plain_transformers(
-    tmp_path, rows, dev, checkpoint, unknown_marks
-):
+def test_the_model_learns_and_loads_here_and_in_plain_transformers(tmp_path, rows, dev, checkpoint, unknown_marks):
     settings = SETTINGS | {"unknown_marks": unknown_marks, "save_steps": 48}
     summary = finetune(rows, tmp_path, checkpoint, dev=dev, **settings)
     assert (summary.kept, summary.dropped) == (48, {})
@@ -163,9 +161,7 @@ def test_an_interrupted_run_resumes_and_ends_as_a_whole_one(tmp_path, rows, monk
     torch.testing.assert_close(weights(tmp_path / "cut"), weights(tmp_path / "whole"))
 
 
-def test_two_processes_train_as_one_does_with_twice_the_batch(
-    tmp_path, folder, rows, dev, checkpoint, no_blank_guard
-):
+def test_two_processes_train_as_one_does_with_twice_the_batch(tmp_path, folder, rows, dev, checkpoint, no_blank_guard):
     settings = SETTINGS | {
         "epochs": 2,
         "batch_size": 12,

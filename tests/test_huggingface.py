@@ -83,9 +83,7 @@ def test_a_real_model_gives_the_words_and_times_of_the_transformers_pipeline(tmp
     samples = load_audio(tmp_path / "a.wav", model.sampling_rate)
     words = greedy_words(chunks.log_probs(model, samples), model.vocabulary)
 
-    expected = transformers.pipeline("automatic-speech-recognition", ENGLISH)(
-        samples, return_timestamps="word"
-    )
+    expected = transformers.pipeline("automatic-speech-recognition", ENGLISH)(samples, return_timestamps="word")
     assert " ".join(word for word, *_ in words) == expected["text"]
     assert len(set(expected["text"].lower().split()) & set(sentence.split())) >= 4
     times = np.array([frames for _, *frames in words]) * model.frame_duration
@@ -122,9 +120,7 @@ def test_threads_share_a_model_that_caches_positions(tmp_path):
 
 def test_the_tokenizer_may_be_longer_or_shorter_than_the_logits(tmp_path):
     parts = (tiny_models.network(vocab_size=4, pad_token_id=3), tiny_models.extractor())
-    longer = tiny_models.tokenizer(
-        tmp_path, ["|", "/", "a", "[PAD]"], word_delimiter_token="/", pad_token="[PAD]"
-    )
+    longer = tiny_models.tokenizer(tmp_path, ["|", "/", "a", "[PAD]"], word_delimiter_token="/", pad_token="[PAD]")
     assert len(longer) > 4
     vocabulary = load_model((*parts, longer)).vocabulary
     assert (vocabulary.tokens, vocabulary.word_delimiter) == (("|", "/", "a", "[PAD]"), "/")
@@ -141,9 +137,7 @@ def subword_tokenizer(tokens, decoder=None):
 
 def test_byte_level_tokens_are_read_as_text():
     tokenizer = subword_tokenizer(["<blank>", "Ġcaf", "Ã©"], tokenizers.decoders.ByteLevel())
-    model = load_model(
-        (tiny_models.network(vocab_size=3, pad_token_id=0), tiny_models.extractor(), tokenizer)
-    )
+    model = load_model((tiny_models.network(vocab_size=3, pad_token_id=0), tiny_models.extractor(), tokenizer))
     assert (model.vocabulary.tokens, model.vocabulary.word_delimiter) == (("<blank>", "▁caf", "é"), "▁")
 
 
@@ -242,9 +236,7 @@ def test_a_hub_that_cannot_be_reached(folder, tmp_path, monkeypatch):
         monkeypatch.setattr(huggingface_hub.constants, "HUGGINGFACE_CO_URL_TEMPLATE", url)
         monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
         assert load_model("once/fetched").vocabulary.tokens == tuple(tiny_models.TOKENS)
-        with pytest.raises(
-            ModelError, match=r"^cannot load the model never/fetched: .* hub cannot be reached$"
-        ):
+        with pytest.raises(ModelError, match=r"^cannot load the model never/fetched: .* hub cannot be reached$"):
             load_model("never/fetched")
         assert fetch("once/fetched", "config.json", "main").startswith(str(downloaded))
         with pytest.raises(ModelError, match="hub cannot be reached"):

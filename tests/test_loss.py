@@ -19,9 +19,7 @@ def test_it_is_ctc_loss_on_fully_marked_text(blank_bias, sharpness):
     flat = torch.tensor([token for target in targets for token in target])
     expected = torch.ctc_loss(log_probs.transpose(0, 1), flat, lengths, list(map(len, targets)), 0, 0)
 
-    losses = lattice_loss(
-        log_probs, [build_lattice(text, VOCABULARY, complete=True) for text in texts], lengths
-    )
+    losses = lattice_loss(log_probs, [build_lattice(text, VOCABULARY, complete=True) for text in texts], lengths)
     torch.testing.assert_close(losses, expected)
     gradients = [torch.autograd.grad(loss.sum(), logits, retain_graph=True)[0] for loss in (losses, expected)]
     torch.testing.assert_close(*gradients)
@@ -31,9 +29,7 @@ def test_it_is_ctc_loss_on_fully_marked_text(blank_bias, sharpness):
 def test_it_sums_over_unknown_marks_and_passes_a_gradient_check(name):
     vocabulary = VOCABULARIES[name]
     log_probs = random_log_probs(0, 6, vocabulary, sharpness=1)
-    total = np.logaddexp.reduce(
-        [score for score, _ in scores(log_probs, BEH * 2, vocabulary, np.logaddexp).values()]
-    )
+    total = np.logaddexp.reduce([score for score, _ in scores(log_probs, BEH * 2, vocabulary, np.logaddexp).values()])
     batch = torch.tensor(np.stack([log_probs] * 2), dtype=torch.float64, requires_grad=True)
     lattices = [build_lattice(text, vocabulary) for text in (BEH * 2, f"{BEH} 7")]
     assert lattice_loss(batch, lattices, [6, 5])[0].item() == pytest.approx(-total)

@@ -28,9 +28,7 @@ def solve(name, text, frames, seed, sharpness, weighted, combine, search):
     """The brute-force scores and the search's answer, or None where both agree that the text cannot fit."""
     vocabulary = VOCABULARIES[name]
     log_probs = random_log_probs(seed, frames, vocabulary, sharpness)
-    prior = (
-        np.random.default_rng(seed).normal(size=(len(text.replace(" ", "")), 15)) * 2 if weighted else None
-    )
+    prior = np.random.default_rng(seed).normal(size=(len(text.replace(" ", "")), 15)) * 2 if weighted else None
     expected = scores(log_probs, text, vocabulary, combine, prior)
     lattice = build_lattice(text, vocabulary, prior=prior)
     if not expected:
@@ -80,7 +78,5 @@ def test_a_wide_beam_lists_the_likeliest_texts(name, text, frames, seed, sharpne
     if solved := solve(name, text, frames, seed, sharpness, weighted, np.logaddexp, search):
         expected, results = solved
         assert len({result.text for result in results}) == len(results)
-        assert [r.score for r in results] == close(
-            sorted((s for s, _ in expected.values()), reverse=True)[:6]
-        )
+        assert [r.score for r in results] == close(sorted((s for s, _ in expected.values()), reverse=True)[:6])
         assert [r.score for r in results] == close([expected[r.text][0] for r in results])

@@ -80,9 +80,7 @@ def from_objects(source: Any, *, device: Any = None) -> HuggingFaceModel:
     The network is not copied: it is put in evaluation mode, and moved if a device is named.
     """
     parts = list(source) if isinstance(source, tuple | list) else [source]
-    parts += [
-        getattr(part, name, None) for part in parts for name in ("model", "feature_extractor", "tokenizer")
-    ]
+    parts += [getattr(part, name, None) for part in parts for name in ("model", "feature_extractor", "tokenizer")]
     found: Iterator[Any] = (
         next((part for part in parts if isinstance(part, kind)), None)
         for kind in (
@@ -104,9 +102,7 @@ def from_objects(source: Any, *, device: Any = None) -> HuggingFaceModel:
         with loading(network.name_or_path), quietly():
             saved = read_processor(network)
         extractor, tokenizer = extractor or saved[0], tokenizer or saved[1]
-    return HuggingFaceModel(
-        network if device is None else network.to(pick_device(device)), extractor, tokenizer
-    )
+    return HuggingFaceModel(network if device is None else network.to(pick_device(device)), extractor, tokenizer)
 
 
 def read_network(name: str, language: str | None) -> tuple[Any, list[str]]:
@@ -120,9 +116,7 @@ def read_network(name: str, language: str | None) -> tuple[Any, list[str]]:
     config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
     _check_ctc(config, name)
     if (version := getattr(config, FORMAT_KEY, FORMAT_VERSION)) != FORMAT_VERSION:
-        raise ModelError(
-            f"{name} has format {version}, and this ctcdiac reads {FORMAT_VERSION}: upgrade ctcdiac"
-        )
+        raise ModelError(f"{name} has format {version}, and this ctcdiac reads {FORMAT_VERSION}: upgrade ctcdiac")
     if adapter or getattr(config, "adapter_attn_dim", None):
         adapter = _choose_adapter(name, adapter, language)
     network, report = transformers.AutoModelForCTC.from_pretrained(
@@ -164,18 +158,14 @@ def read_vocabulary(tokenizer: Any, config: Any, width: int) -> Vocabulary:
 def rebuild(kind: Any, config: Any, weights: dict[str, torch.Tensor], dtype: torch.dtype) -> Any:
     """A network around `weights`. Any that `config` gives another shape start afresh."""
     with quietly():
-        return kind.from_pretrained(
-            None, config=config, state_dict=weights, dtype=dtype, ignore_mismatched_sizes=True
-        )
+        return kind.from_pretrained(None, config=config, state_dict=weights, dtype=dtype, ignore_mismatched_sizes=True)
 
 
 def extract(extractor: Any, clips: Sequence[np.ndarray]) -> Any:
     """The network's inputs for a padded batch, under whatever names its architecture uses."""
     # Only a mask tells how many spectrogram frames are a clip's own. Some waveform models must not get one.
     mask = {"return_attention_mask": True} if "input_features" in extractor.model_input_names else {}
-    return extractor(
-        list(clips), sampling_rate=extractor.sampling_rate, padding=True, return_tensors="pt", **mask
-    )
+    return extractor(list(clips), sampling_rate=extractor.sampling_rate, padding=True, return_tensors="pt", **mask)
 
 
 def count_frames(network: Any, inputs: Any, clip_lengths: Sequence[int]) -> torch.Tensor:
@@ -206,9 +196,7 @@ def quietly() -> Iterator[None]:
 def _check_ctc(config: Any, name: str, kind: type | None = None) -> None:
     ctc_kind: Any = transformers.MODEL_FOR_CTC_MAPPING.get(type(config), None)
     if ctc_kind is None or not issubclass(kind or ctc_kind, ctc_kind):
-        raise ModelError(
-            f"{name} is not a CTC model: pass one that AutoModelForCTC loads, such as a wav2vec2"
-        )
+        raise ModelError(f"{name} is not a CTC model: pass one that AutoModelForCTC loads, such as a wav2vec2")
 
 
 def _choose_adapter(name: str, named: str | None, language: str | None) -> str | None:
@@ -221,9 +209,7 @@ def _choose_adapter(name: str, named: str | None, language: str | None) -> str |
     if named:
         raise ModelError(f"{name} has no adapter {named!r}")
     if len(adapters) > 1:
-        raise ModelError(
-            f"{name} has an adapter for each language: name one, as in {name}:{tokenizer.target_lang}"
-        )
+        raise ModelError(f"{name} has an adapter for each language: name one, as in {name}:{tokenizer.target_lang}")
     return None
 
 
@@ -233,9 +219,7 @@ def _adapter_option(adapter: str | None) -> dict[str, Any]:
 
 def _read_tokenizer(name: str, adapter: str | None) -> Any:
     try:
-        return transformers.AutoTokenizer.from_pretrained(
-            name, trust_remote_code=False, **_adapter_option(adapter)
-        )
+        return transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False, **_adapter_option(adapter))
     except (TypeError, ImportError) as error:
         # Opening a vocabulary file that is None is a TypeError, which transformers 5.0 reports as missing protobuf.
         if not isinstance(error, TypeError) and not isinstance(error.__context__, TypeError):

@@ -12,12 +12,8 @@ from ._options import add_model_options, model_options
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("audio", help="an audio file")
     parser.add_argument("text", help="its transcript")
-    parser.add_argument(
-        "-f", "--text-file", action="store_true", help="text names a UTF-8 file; - is standard input"
-    )
-    parser.add_argument(
-        "--json", action="store_true", help="print words and letters with times and confidences"
-    )
+    parser.add_argument("-f", "--text-file", action="store_true", help="text names a UTF-8 file; - is standard input")
+    parser.add_argument("--json", action="store_true", help="print words and letters with times and confidences")
     add_model_options(parser)
 
 

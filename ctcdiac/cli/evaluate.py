@@ -32,9 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="marked text, or a manifest. Given alone: a manifest whose pred_text is scored or, if it has "
         "none, whose clips are marked afresh and scored",
     )
-    parser.add_argument(
-        "hypothesis", type=Path, nargs="?", help="text with the same lines, or a batch output"
-    )
+    parser.add_argument("hypothesis", type=Path, nargs="?", help="text with the same lines, or a batch output")
     parser.add_argument("other", type=Path, nargs="?", help="a second system's, to test against the first")
     parser.add_argument(
         "--match",
@@ -137,9 +135,7 @@ def _from_one_manifest(args: argparse.Namespace) -> tuple[list[str], list[str | 
             f"(a manifest is a folder, or ends in {', '.join(MANIFEST_SUFFIXES)})"
         )
     references, rows = _references(args.reference, args), _rows(args.reference, args)
-    if args.hypothesis_column or any(
-        row.get(name) is not None for row in rows for name in _HYPOTHESIS_COLUMNS
-    ):
+    if args.hypothesis_column or any(row.get(name) is not None for row in rows for name in _HYPOTHESIS_COLUMNS):
         return references, _hypotheses(args.reference, args)
     return references, _diacritize(args, len(references))
 
@@ -169,21 +165,12 @@ def _diacritize(args: argparse.Namespace, count: int) -> list[str | None]:
 def _format(report: dict[str, Any]) -> str:
     from ..evaluation import ERROR_RATES, SHARES
 
-    lines = [
-        "{lines:,} lines, {words:,} words, {letters:,} letters. Percentages, with 95% intervals.".format(
-            **report
-        )
-    ]
+    lines = ["{lines:,} lines, {words:,} words, {letters:,} letters. Percentages, with 95% intervals.".format(**report)]
 
     def table(figures: dict[str, Any], width: int) -> list[str]:
         rows = [["", *map(str.upper, ERROR_RATES)]]
-        rows += [
-            [name, *(_cell(figures[rate][key]) for rate in ERROR_RATES)]
-            for key, name in _VARIANT_NAMES.items()
-        ]
-        return [
-            f"  {name:24}{''.join(cell.ljust(width) for cell in cells)}".rstrip() for name, *cells in rows
-        ]
+        rows += [[name, *(_cell(figures[rate][key]) for rate in ERROR_RATES)] for key, name in _VARIANT_NAMES.items()]
+        return [f"  {name:24}{''.join(cell.ljust(width) for cell in cells)}".rstrip() for name, *cells in rows]
 
     for system in report["systems"]:
         lines += ["", system["name"], *table(system, 26)]

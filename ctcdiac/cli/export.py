@@ -41,17 +41,13 @@ def run(args: argparse.Namespace) -> None:
     form = args.format or {".ctm": "ctm", ".textgrid": "textgrid"}.get(suffix, "manifest")
     own_suffix = job.manifest.path.suffix.lower()
     if form == "manifest" and suffix != own_suffix and suffix in (".csv", ".tsv", ".json", ".jsonl"):
-        raise InputError(
-            f"the export has the format of {job.manifest.path.name}, so it cannot be a {suffix} file"
-        )
+        raise InputError(f"the export has the format of {job.manifest.path.name}, so it cannot be a {suffix} file")
     orthography = get_orthography(job.options["language"])
     counts: Counter[str] = Counter()
 
     def marked() -> Iterator[Marked]:
         for item in read_marked(job, args.corrections):
-            counts.update(
-                rows=1, failed=item.text is None, corrected=item.text != item.record.get("pred_text")
-            )
+            counts.update(rows=1, failed=item.text is None, corrected=item.text != item.record.get("pred_text"))
             yield item
 
     with creating(args.output) as scratch:

@@ -22,7 +22,5 @@ ARABIC = Orthography(
     joiners="\N{ARABIC TATWEEL}\N{ZERO WIDTH JOINER}\N{ZERO WIDTH NON-JOINER}",
     displaced=("ا" + FATHATAN, "ى" + FATHATAN),
     token_aliases={chr(0xE001 + index): vowel + SHADDA for index, vowel in enumerate(VOWELS)},
-    transliteration=dict(
-        zip([*LETTERS, *VOWELS, SHADDA, SUKUN], _BUCKWALTER_LETTERS + "auiFNK~o", strict=True)
-    ),
+    transliteration=dict(zip([*LETTERS, *VOWELS, SHADDA, SUKUN], _BUCKWALTER_LETTERS + "auiFNK~o", strict=True)),
 )

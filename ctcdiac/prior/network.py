@@ -42,9 +42,7 @@ class Network(nn.Module):
     def forward(self, symbols: Tensor, typed: Tensor, words: int) -> Tensor:
         """Logits [rows, length, readings]. Each row has `words` words between gaps, and then padding."""
         word = ((symbols < FIRST_LETTER).cumsum(1) - 1).clamp(max=words - 1)
-        members = (word[:, None] == torch.arange(words, device=word.device)[:, None]) & (symbols != PAD)[
-            :, None
-        ]
+        members = (word[:, None] == torch.arange(words, device=word.device)[:, None]) & (symbols != PAD)[:, None]
         letters = self.letters(self.symbols(symbols) + self.typed(typed)).float()
         context = self.words(members.float() @ letters)
         return self.head(self.readings(letters + members.float().mT @ context))
@@ -82,9 +80,7 @@ def load_network(folder: Path) -> Network:
     try:
         config = json.loads((folder / "prior.json").read_bytes())
         if (version := config["format_version"]) != FORMAT_VERSION:
-            raise ModelError(
-                f"the prior in {folder} has format {version}; this ctcdiac reads {FORMAT_VERSION}"
-            )
+            raise ModelError(f"the prior in {folder} has format {version}; this ctcdiac reads {FORMAT_VERSION}")
         tensors = load_file(folder / "prior.safetensors")
         with torch.random.fork_rng(devices=[]):  # leave the caller's random numbers alone
             network = Network(config["width"])

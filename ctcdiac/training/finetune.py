@@ -111,9 +111,7 @@ def finetune(
         interval = min(MAX_STEPS_UNSAVED, math.ceil(len(examples) / clips_a_step))
         arguments.save_steps = arguments.eval_steps = interval
     arguments.logging_steps = training_arguments.get("logging_steps", arguments.eval_steps)
-    trainer = CTCTrainer(
-        acoustic, tokenizer, arguments, examples, dev, orthography, unknown_marks == "lattice"
-    )
+    trainer = CTCTrainer(acoustic, tokenizer, arguments, examples, dev, orthography, unknown_marks == "lattice")
     trainer.train(_last_checkpoint(output))
     dev_der = trainer.evaluate().get("eval_der")
     trainer.save_model()
@@ -180,7 +178,5 @@ def _fingerprint(rows: list[Row]) -> str:
 
 def _last_checkpoint(output: str | os.PathLike) -> str | None:
     """The newest that was saved whole: its state file is written last."""
-    whole = [
-        path.parent for path in Path(output).glob("checkpoint-*/trainer_state.json") if path.stat().st_size
-    ]
+    whole = [path.parent for path in Path(output).glob("checkpoint-*/trainer_state.json") if path.stat().st_size]
     return str(max(whole, key=lambda folder: int(folder.name.rpartition("-")[2]))) if whole else None

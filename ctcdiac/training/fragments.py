@@ -125,9 +125,7 @@ def _roughen(symbols: Tensor) -> Tensor:
         for letter in letters:
             symbols.masked_fill_(rows & (symbols == SYMBOLS[letter]), SYMBOLS[typed])
     word_ends = symbols.roll(-1, 1) < FIRST_LETTER
-    return symbols.masked_fill(
-        (symbols == SYMBOLS["ي"]) & word_ends & _some_rows(symbols, 0.02), SYMBOLS["ى"]
-    )
+    return symbols.masked_fill((symbols == SYMBOLS["ي"]) & word_ends & _some_rows(symbols, 0.02), SYMBOLS["ى"])
 
 
 def _reveal(labels: Tensor) -> Tensor:

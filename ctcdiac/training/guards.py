@@ -24,9 +24,7 @@ def check_marked(texts: Sequence[str], orthography: Orthography, name: str) -> N
 
 def check_loss(loss: float, step: int) -> None:
     if not math.isfinite(loss):
-        raise TrainingError(
-            f"the loss is {loss} at step {step}: the run has diverged; lower the learning rate"
-        )
+        raise TrainingError(f"the loss is {loss} at step {step}: the run has diverged; lower the learning rate")
 
 
 def check_not_blank(log_probs: Sequence[np.ndarray], blank: int) -> None:

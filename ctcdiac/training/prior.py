@@ -113,9 +113,7 @@ def _calibrate(network: Network, dev: Mapping[str, Corpus]) -> None:
     print(f"temperature {temperature:.2f}")
     for name, (logits, labels) in predictions.items():
         errors = (logits.argmax(1) != labels).float().mean()
-        print(
-            f"{name}: {errors:.2%} of known letters wrong, {entropy(logits / temperature, labels):.4f} nats"
-        )
+        print(f"{name}: {errors:.2%} of known letters wrong, {entropy(logits / temperature, labels):.4f} nats")
 
 
 def read_lines(path: Path) -> list[str]:
@@ -146,18 +144,12 @@ def _encode_marked(lines: list[str], path: Path) -> Corpus:
 
 def main(argv: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="python -m ctcdiac.training.prior", description=__doc__)
-    parser.add_argument(
-        "texts", nargs="+", metavar="FILE[:REPEATS]", help="UTF-8 text, .xz, or a .jsonl manifest"
-    )
+    parser.add_argument("texts", nargs="+", metavar="FILE[:REPEATS]", help="UTF-8 text, .xz, or a .jsonl manifest")
     parser.add_argument("--dev", nargs="*", type=Path, default=[], help="more files to calibrate on")
     parser.add_argument("-o", "--output", type=Path, required=True, help="a new folder for the prior")
     parser.add_argument("--seconds", type=float, required=True, help="how long to train")
-    parser.add_argument(
-        "--batch-size", type=int, default=4000, help="characters a step; on a GPU, 32000 or more"
-    )
-    parser.add_argument(
-        "--learning-rate", type=float, default=3e-3, help="its peak; to adapt a prior, try 2e-4"
-    )
+    parser.add_argument("--batch-size", type=int, default=4000, help="characters a step; on a GPU, 32000 or more")
+    parser.add_argument("--learning-rate", type=float, default=3e-3, help="its peak; to adapt a prior, try 2e-4")
     parser.add_argument("--start", type=Path, help="a prior's folder to go on from")
     args = parser.parse_args(argv)
     if not (args.seconds > 0 and args.batch_size > 0 and args.learning_rate > 0):

@@ -70,9 +70,7 @@ class Speller:
     def _unit(self, unit: Unit, complete: bool) -> list[str]:
         if not unit.letter:
             spoken = (c for c in unit.text.lower() if unicodedata.category(c)[0] in "LM")
-            return (
-                list(spoken) if unit.text[0].isalpha() and not self.orthography.attaches(unit.text[0]) else []
-            )
+            return list(spoken) if unit.text[0].isalpha() and not self.orthography.attaches(unit.text[0]) else []
         forms = self.orthography.readings[unit.letter]
         if self.special_tokens and not complete and sum(form is not None for form in unit.written) > 1:
             return [*self._reading(unit.letter, forms[0]), UNKNOWN_MARK]
@@ -100,9 +98,7 @@ def frames_needed(target: Sequence[object]) -> int:
 
 def _marks_are_optional(orthography: Orthography) -> bool:
     """Whether marks sit loose on the letters, like vowel points, where accents are part of the spelling."""
-    return all(
-        len(normalize("NFC", form)) > 1 for forms in orthography.readings.values() for form in forms[1:]
-    )
+    return all(len(normalize("NFC", form)) > 1 for forms in orthography.readings.values() for form in forms[1:])
 
 
 def fully_marked(texts: Iterable[str], orthography: Orthography) -> list[bool]:

@@ -67,9 +67,7 @@ class CTCTrainer(transformers.Trainer):
         vocabulary, sizes = self.acoustic.vocabulary, [len(example.target) for example in batch]
         if self.use_lattice:
             lattices = [
-                build_lattice(
-                    example.row.text, vocabulary, language=self.orthography, complete=example.complete
-                )
+                build_lattice(example.row.text, vocabulary, language=self.orthography, complete=example.complete)
                 for example in batch
             ]
             total = lattice_loss(log_probs, lattices, frames).sum()
@@ -90,9 +88,7 @@ class CTCTrainer(transformers.Trainer):
         scores = {}
         if self.dev:
             check_loss(float(np.concatenate(outputs).max(initial=0)), self.state.global_step)
-            scores["eval_der"] = dev_der(
-                [row.text for row in rows], outputs, acoustic.vocabulary, self.orthography
-            )
+            scores["eval_der"] = dev_der([row.text for row in rows], outputs, acoustic.vocabulary, self.orthography)
         [scores] = broadcast_object_list([scores])  # every process must pick the same best checkpoint
         if scores:
             self.log(scores)
