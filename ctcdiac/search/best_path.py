@@ -91,10 +91,10 @@ def _in_blocks(frames: Frames, arcs: np.ndarray, corridor: np.ndarray, sparse: f
     targets, units = np.ascontiguousarray(arcs["target"]), np.ascontiguousarray(arcs["unit"])
     between_words = np.flatnonzero(arcs["reading"] == BETWEEN)
     boundaries = units[between_words]
-    kept, origin, unit = [], (0, 0, 0), 0
-    memory = [np.empty(0)]
+    kept: list[np.ndarray] = []
+    origin, unit, memory = (0, 0, 0), 0, [np.empty(0)]
     while True:
-        last = between_words[min(boundaries.searchsorted(np.uint32(unit + _BLOCK)), len(boundaries) - 1)]
+        last = between_words.take(boundaries.searchsorted(np.uint32(unit + _BLOCK)), mode="clip")
         end = targets.searchsorted(targets[last], "right") if units[last] < units[-1] else len(arcs)
         path = _search(frames, arcs[:end], corridor, _NO_CEILING, sparse, origin, memory)
         if path.regret == np.inf:
