@@ -160,6 +160,11 @@ def test_bad_input_names_its_cause(build, error, message):
         build()
 
 
+def test_lattices_compare_by_identity():
+    one, other = build_lattice(BARE, VOCABULARY), build_lattice(BARE, VOCABULARY)
+    assert (one == one, one == other, one != other) == (True, False, True)
+
+
 def test_a_lattice_pickles():
     lattice = pickle.loads(pickle.dumps(build_lattice(BARE, VOCABULARY)))
     assert viterbi(say(SENTENCE), lattice).text == SENTENCE

@@ -28,7 +28,6 @@ _NO_WEIGHTS = np.empty((0, 0), "f4")
 class Lattice(NamedTuple):
     """What `build_lattice` returns and every search takes. It can be searched any number of times."""
 
-    text: str
     speller: Speller
     inventory: Inventory
     ids: np.ndarray  # each unit's row in the inventory
@@ -41,6 +40,9 @@ class Lattice(NamedTuple):
 
     def __eq__(self, other: object) -> bool:
         return self is other  # a tuple's would compare the arrays
+
+    def __ne__(self, other: object) -> bool:
+        return self is not other
 
     def __repr__(self) -> str:
         return f"<Lattice of {len(self.ids)} units and {len(self.arcs)} arcs>"
@@ -106,7 +108,7 @@ def build_lattice(
     stems = _NO_STEMS
     if speller.trie:
         arcs, stems = merge_pieces(arcs, speller.trie, speller.filler)
-    return Lattice(text, speller, inventory, ids, arcs, stems, has_filler, tolerant, weights, offset)
+    return Lattice(speller, inventory, ids, arcs, stems, has_filler, tolerant, weights, offset)
 
 
 def check_text(text: str) -> str:

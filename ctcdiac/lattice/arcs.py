@@ -6,6 +6,8 @@ No arc leads backwards. One that loops comes after the other arcs into its state
 
 import numpy as np
 
+from ..jit import inline
+
 ARC = np.dtype(
     [
         ("source", "u4"),
@@ -25,3 +27,9 @@ EMPTY = 0xFFFFFFFF  # the token of an arc that takes no frame
 UNSETTLED = -1  # spells a part of its unit
 BETWEEN = -2  # belongs to no unit: a delimiter or a filler
 SKIP = -3  # passes over a word that nobody said
+
+
+@inline
+def is_weighed_by_prior(arc: np.record) -> bool:
+    """Any other arc's weight is the cost of a mismatch."""
+    return arc.reading >= UNSETTLED or arc.stem >= 0

@@ -50,8 +50,8 @@ def good_path(frames: Frames, lattice: Lattice) -> Path:
 
 
 def check_fit(lattice: Lattice, frames: int) -> None:
-    """Raise if the whole text cannot be spelled in so many frames."""
-    needed = _frames_needed(lattice.separated().arcs)
+    """Raise if the whole text of a separated lattice cannot be spelled in so many frames."""
+    needed = _frames_needed(lattice.arcs)
     if needed == np.inf:
         raise ModelError("the model's tokens cannot spell this text")
     if needed > frames:

@@ -9,7 +9,7 @@ import numpy as np
 from ..errors import AlignmentError
 from ..jit import copy_record, inline, kernel
 from ..lattice import Lattice
-from ..lattice.arcs import SKIP, UNSETTLED
+from ..lattice.arcs import SKIP, UNSETTLED, is_weighed_by_prior
 from ..lattice.spelling import SPELLED
 from .best_path import check_fit, good_path
 from .frames import Frames
@@ -59,7 +59,7 @@ def check_heard(frames: Frames, lattice: Lattice, said: np.ndarray, least: float
 def _unweigh(arcs: np.ndarray, out: np.ndarray) -> None:
     for index, arc in enumerate(arcs):
         copy_record(out[index], arc)
-        if arc.reading >= UNSETTLED or arc.stem >= 0:
+        if is_weighed_by_prior(arc):
             out[index].weight = 0.0
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from ..errors import AlignmentError
 from ..jit import kernel
 from ..lattice import Lattice
-from ..lattice.arcs import UNSETTLED
+from ..lattice.arcs import is_weighed_by_prior
 from .forward_backward import BAND, forward_backward
 from .frames import IMPOSSIBLE, Frames
 
@@ -59,7 +59,7 @@ def _lay_bands(rows: np.ndarray, arcs: np.ndarray, steps: np.ndarray, bands: np.
         for frame in range(time, step.start):
             cost -= rows[frame].blank
         arc = arcs[step.arc]
-        weight = max(arc.weight, -_MOST_PRIOR_COST) if arc.reading >= UNSETTLED or arc.stem >= 0 else arc.weight
+        weight = max(arc.weight, -_MOST_PRIOR_COST) if is_weighed_by_prior(arc) else arc.weight
         time, cost = np.int64(step.end), cost - step.score - weight
         moves[count], costs[count + 1] = index, cost
         units[count] = arc.unit
