@@ -110,9 +110,12 @@ def test_a_quoted_text_may_hold_a_line_that_looks_like_a_row(saved):
     assert clips(path) == [("a.wav", "كتب\nذهب, ثم عاد"), ("a.wav", '"قال'), ("b.wav", 'نعم"')]
 
 
-def test_the_first_line_of_a_quoted_text_is_no_title(saved):
+@pytest.mark.parametrize(
+    "content", ['"كتب\nالولد",a.wav\nذهب,a.wav\n', 'a|"كتب\nالولد"\na|ذهب\n', '1.5,"كتب\nالولد",a\n2.5,ذهب,a\n']
+)
+def test_a_table_with_no_header_may_begin_with_a_text_of_two_lines(saved, content):
     saved("", "a.wav")
-    assert clips(saved('"كتب\nالولد",a.wav\nذهب,a.wav\n')) == [("a.wav", "كتب\nالولد"), ("a.wav", "ذهب")]
+    assert clips(saved(content)) == [("a.wav", "كتب\nالولد"), ("a.wav", "ذهب")]
 
 
 def test_a_text_that_a_spreadsheet_split_at_its_comma_is_not_cut_short(saved):
@@ -192,7 +195,9 @@ def test_a_bad_row_raises_alone_and_names_its_line(saved, line, cause):
         ("m.csv", "path,said\na,x\n", r"no text column .* \['path', 'said'\]; --text-column"),
         ("m.txt", '"a.wav" "x"\n"b.wav" "y"\n', "no audio column"),
         ("m.csv", "path,text,text\na,x,y\n", "two columns are named 'text'"),
+        ("m.csv", "a.wav,x\npath,text\nb.wav,y\n", "line 2: the header is below the row on line 1"),
         ("m.jsonl", '{"text": "x"}\n', "no audio column"),
+        ("m.json", '[{"text": "x"}]', "item 1: no audio column"),
         ("m.json", '{\n"text": "x"\n}\n', "not one JSON object on one line"),
         ("m.json", '[{"text": "x"},]', "not valid JSON"),
     ],
@@ -221,3 +226,97 @@ def test_a_format_with_no_quoting_refuses_a_text_that_would_break_it(saved, tmp_
     manifest = open_manifest(saved("a|كتب\n"))
     with pytest.raises(InputError, match="cannot hold"):
         manifest.write(tmp_path / "out", [replace(row, content={"id": "a", "text": "x|y"}) for row in manifest])
+
+
+def outcomes(path):
+    """Each row's clip and text, or None where it raises."""
+
+    def outcome(row):
+        try:
+            return row.audio.stem, row.text
+        except InputError:
+            return None
+
+    return list(map(outcome, read_manifest(path)))
+
+
+@pytest.mark.parametrize("first", ["قال نعم|", "|قال نعم", "gone|", "a قال نعم", "قال نعم", "gone 1.wav"])
+@pytest.mark.parametrize("rest", ["b|ذهب الولد\n", "ذهب الولد|b\n"])
+def test_a_broken_first_row_is_no_title(saved, first, rest):
+    saved("", "a.wav"), saved("", "b.wav")
+    broken, *others = outcomes(saved(f"{first}\n{rest * 3}"))
+    assert broken is None and others == [("b", "ذهب الولد")] * 3
+
+
+def test_a_row_with_a_columns_name_in_it_is_no_header(saved):
+    saved("", "a.wav"), saved("", "b.wav")
+    assert outcomes(saved("a|كتب عمر|omar\nb|ذهب|audio\n")) == [("a", "كتب عمر"), ("b", "ذهب")]
+
+
+def test_another_sentence_is_no_normalized_text(saved):
+    assert outcomes(saved("a|كتب الولد الدرس|سبق للولد ان كتبه بدار\n")) == [("a", "كتب الولد الدرس")]
+
+
+def test_joined_files_lose_their_second_header(saved):
+    assert clips(saved(f"\ufeff{CSV}\ufeff{CSV}")) == CLIPS * 2
+
+
+def test_a_quote_that_never_closes_swallows_no_line(saved):
+    saved("", "a.wav")
+    path = saved('path,text\na,"كتب\nb\ngone,ذهب\n\na,"ثم, عاد"\n')
+    assert outcomes(path) == [("a", '"كتب'), None, ("gone", "ذهب"), ("a", "ثم, عاد")]
+
+
+@pytest.fixture(scope="module")
+def recordings(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("recordings")
+    for name in "0123":
+        (folder / f"{name}.wav").touch()
+    return folder
+
+
+@settings(max_examples=200)
+@given(
+    texts=st.lists(st.text('كت ",;|\t\n1', max_size=8).map("ذهب {}ثم".format), min_size=1, max_size=4),
+    delimiter=st.sampled_from(",;\t|"),
+    order=st.permutations(range(3)),
+    quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+    end=st.sampled_from(["\n", "\r\n", "\n\n"]),
+)
+def test_any_table_with_a_header_is_read_as_it_was_written(recordings, texts, delimiter, order, quoting, end):
+    rows = [("path", "text", "speaker"), *((f"{n}.wav", text, "omar") for n, text in enumerate(texts))]
+    with (recordings / "m.csv").open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, delimiter=delimiter, quoting=quoting, lineterminator=end)
+        writer.writerows([row[index] for index in order] for row in rows)
+    assert outcomes(recordings / "m.csv") == [(str(n), text) for n, text in enumerate(texts)]
+
+
+@settings(max_examples=200)
+@given(
+    rows=st.lists(
+        st.tuples(st.sampled_from(["0", "1.wav", "gone", ""]), st.sampled_from(["كتب عمر", '"قال', 'نعم" لا', ""])),
+        max_size=4,
+    ),
+    delimiter=st.sampled_from(",;\t|"),
+    step=st.sampled_from([1, -1]),
+    header=st.booleans(),
+)
+def test_no_typed_row_is_lost_or_misread(recordings, rows, delimiter, step, header):
+    rows = [*filter(any, rows), ("2", "ذهب الولد"), ("3", "ثم عاد")]
+    lines = (delimiter.join(row[::step]) + "\n" for row in [("path", "text")] * header + rows)
+    (recordings / "m.csv").write_text("".join(lines), encoding="utf-8")
+    expected = [(name.removesuffix(".wav"), text) if name and text else None for name, text in rows]
+    assert outcomes(recordings / "m.csv") == expected
+
+
+@settings(max_examples=200)
+@given(
+    pieces=st.lists(st.sampled_from([*'",;|\t\n\r\0{}[]: \\/', "path", "text", "0", "كتب", "\udcff"]), max_size=20),
+    name=st.sampled_from(["m.csv", "m.json"]),
+)
+def test_any_file_gives_rows_or_an_input_error(recordings, pieces, name):
+    (recordings / name).write_bytes("".join(pieces).encode(errors="surrogateescape"))
+    try:
+        assert outcomes(recordings / name)
+    except InputError as error:
+        assert name in str(error)

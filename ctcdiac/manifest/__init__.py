@@ -8,8 +8,8 @@ from pathlib import Path
 from ..errors import InputError
 from .base import PREVIEW, Manifest, Row
 from .folder import Folder
-from .json_rows import JsonArray, JsonLines
-from .table import open_table
+from .json_rows import JSON_SUFFIXES, JsonArray, JsonLines
+from .layout import open_table
 
 __all__ = ["Manifest", "Row", "open_manifest", "read_manifest"]
 
@@ -34,7 +34,7 @@ def open_manifest(
     if path.is_dir():
         return Folder(path, audio_column, text_column)
     if not path.is_file():
-        raise InputError(f"{path}: {'not a regular file' if path.exists() else 'no such manifest'}")
+        raise InputError(f"{path}: {'not a regular file' if path.exists() else 'no such file'}")
     json_lines = JsonLines(path, audio_column, text_column)
     lines = [line for _, line in islice(json_lines.lines(), PREVIEW)]
     starts = [line.lstrip()[:1] for line in lines if line.strip()]
@@ -42,7 +42,7 @@ def open_manifest(
         raise InputError(f"{path} is empty")
     if "\0" in lines[0]:
         raise InputError(f"{path} is not UTF-8 text: save it as CSV UTF-8 or JSON Lines")
-    is_json = path.suffix.lower() in (".json", ".jsonl", ".ndjson")
+    is_json = path.suffix.lower() in JSON_SUFFIXES
     if is_json and starts[0] == "[":
         return JsonArray(path, audio_column, text_column)
     if is_json or starts[0] == "{":

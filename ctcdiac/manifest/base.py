@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from ..errors import InputError
 
@@ -21,6 +21,10 @@ AUDIO_COLUMNS = (
     *("file_path", "file", "wav_filename", "wav_path", "wav_file", "wav"),
 )
 TEXT_COLUMNS = ("text", "sentence", "transcription", "transcript", "normalized_text")
+AUDIO_SUFFIXES = (
+    *(".3gp", ".aac", ".aif", ".aifc", ".aiff", ".amr", ".au", ".caf", ".flac", ".m4a", ".m4b", ".mka", ".mp2"),
+    *(".mp3", ".mp4", ".oga", ".ogg", ".opus", ".sph", ".w64", ".wav", ".wave", ".webm", ".wma"),
+)
 PREVIEW = 100  # How many lines or rows are looked at to tell what a manifest is.
 
 _UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
@@ -29,6 +33,8 @@ _UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
 @dataclass
 class Manifest(ABC):
     """A corpus in one format. It can be read any number of times, and written again with other values."""
+
+    counts: ClassVar[str] = "line"  # what a row's number counts
 
     path: Path
     audio_column: str | None = None
@@ -46,16 +52,16 @@ class Manifest(ABC):
         """What relative audio paths start from."""
         return self.path.parent
 
-    def audio_places(self, name: str) -> Iterator[Path]:
+    def audio_places(self, name: str) -> Iterator[str]:
         """Where a file may be: by the manifest, in Common Voice's or LJSpeech's folder, or in the current one."""
         for suffix in ("", ".wav", ".flac", ".mp3"):
             for folder in ("", "clips", "wavs", "wav"):
-                yield self.folder / folder / f"{name}{suffix}"
+                yield os.path.join(self.folder, folder, name + suffix)
         # If its folder is by the manifest, the file is missing, and a namesake would be another corpus's.
         if "/" not in name or not os.path.isdir((self.folder / name).parent):
-            yield Path(name)
+            yield name
 
-    def find_audio(self, name: str) -> Path | None:
+    def find_audio(self, name: str) -> str | None:
         spellings = dict.fromkeys([name, name.replace("\\", "/")])
         return next(filter(os.path.isfile, chain.from_iterable(map(self.audio_places, spellings))), None)
 
@@ -76,9 +82,9 @@ class Manifest(ABC):
         raise errors[0] if errors else InputError(f"{self.path} has no rows")
 
     def lines(self) -> Iterator[tuple[int, str]]:
-        # A byte that is not UTF-8 spoils only its own row.
-        with self.path.open(encoding="utf-8-sig", errors="surrogateescape") as file:
-            yield from enumerate(file, 1)
+        # A byte that is not UTF-8 spoils only its own row. Files joined with `cat` keep their byte-order marks.
+        with self.path.open(encoding="utf-8", errors="surrogateescape") as file:
+            yield from enumerate((line.lstrip("\ufeff") for line in file), 1)
 
 
 @dataclass(frozen=True)
@@ -115,7 +121,7 @@ class Row:
     def audio(self) -> Path:
         """The audio file, which may not exist."""
         name = self._string(self.audio_column).strip()
-        return self.manifest.find_audio(name) or next(self.manifest.audio_places(name))
+        return Path(self.manifest.find_audio(name) or next(self.manifest.audio_places(name)))
 
     @property
     def text(self) -> str:
@@ -146,7 +152,7 @@ class Row:
         return column
 
     def error(self, cause: str) -> InputError:
-        return InputError(f"{self.manifest.path.name}, line {self.line}: {cause}")
+        return InputError(f"{self.manifest.path.name}, {self.manifest.counts} {self.line}: {cause}")
 
     def _string(self, column: str) -> str:
         value = self.fields[column]

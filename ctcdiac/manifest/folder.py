@@ -6,16 +6,13 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ..errors import InputError
-from .base import Manifest, Row
-
-AUDIO_SUFFIXES = frozenset(
-    ".3gp .aac .aif .aifc .aiff .amr .au .caf .flac .m4a .m4b .mka .mp2 .mp3 .mp4 .oga .ogg .opus .sph .w64 .wav "  # noqa: SIM905
-    ".wave .webm .wma".split()
-)
+from .base import AUDIO_SUFFIXES, Manifest, Row
 
 
 class Folder(Manifest):
-    """Rows come in order of name, subfolders included. A row's `line` is its place in that order."""
+    """Rows come in order of name, subfolders included."""
+
+    counts = "file"
 
     @property
     def folder(self) -> Path:

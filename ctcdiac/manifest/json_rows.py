@@ -9,6 +9,9 @@ from ..errors import InputError
 from .base import Manifest, Row, undecoded
 
 
+JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
+
+
 class JsonLines(Manifest):
     def __iter__(self) -> Iterator[Row]:
         for number, line in self.lines():
@@ -25,8 +28,7 @@ class JsonLines(Manifest):
 
     def _parse(self, number: int, line: str) -> Row:
         try:
-            # Files joined with `cat` keep their byte-order marks.
-            value = json.loads(line.lstrip("\ufeff"))
+            value = json.loads(line)
         except (ValueError, RecursionError) as error:
             cause = f"{error.msg} at column {error.colno}" if isinstance(error, json.JSONDecodeError) else error
             return Row(self, number, line, f"not one JSON object on one line ({cause})")
@@ -34,7 +36,9 @@ class JsonLines(Manifest):
 
 
 class JsonArray(Manifest):
-    """One list of objects, which is read whole. A row's `line` is its place in the list."""
+    """One list of objects, which is read whole."""
+
+    counts = "item"
 
     def __iter__(self) -> Iterator[Row]:
         try:
