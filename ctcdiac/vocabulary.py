@@ -4,12 +4,13 @@ import operator
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from numbers import Integral
 from unicodedata import normalize
 
 from .errors import InputError
 from .orthography import Orthography
 
-SENTENCEPIECE = "▁"
+SENTENCEPIECE, WORDPIECE = "▁", "##"
 NO_MARK_TOKENS = ("<nodiac>", "<no_diac>")
 UNKNOWN_MARK_TOKENS = ("<unkdiac>", "<unk_diac>")
 
@@ -20,7 +21,7 @@ class Vocabulary:
     Args:
         tokens: A list in column order, or a mapping from token to column as in `vocab.json`.
         blank: The blank's column. `len(tokens)` means an unnamed column after the last token.
-        word_delimiter: The token between words; "▁" for SentencePiece; None if the model writes none.
+        word_delimiter: The token between words; "▁" for SentencePiece; "##" for WordPiece; None if there is none.
 
     >>> len(Vocabulary(["|", "a", "b"], blank=3))
     4
@@ -29,24 +30,12 @@ class Vocabulary:
     def __init__(
         self, tokens: Iterable[str] | Mapping[str, int], blank: int = 0, word_delimiter: str | None = "|"
     ) -> None:
-        if isinstance(tokens, str | os.PathLike):
-            raise InputError(f"tokens must be a list or a mapping, not a string or a path: got {tokens!r}")
-        if isinstance(tokens, Mapping):
-            if set(tokens.values()) != set(range(len(tokens))):
-                raise InputError(f"the tokens' ids must be 0 to {len(tokens) - 1}, each once")
-            tokens = sorted(tokens, key=tokens.__getitem__)
-        self.tokens = tuple(tokens)
-        if not all(isinstance(token, str) for token in self.tokens):
-            raise InputError("tokens must be strings")
+        self.tokens = _in_column_order(tokens)
         if not hasattr(blank, "__index__") or not 0 <= blank <= len(self.tokens):
             raise InputError(f"blank must be a column from 0 to {len(self.tokens)}, got {blank!r}")
         self.blank = operator.index(blank)
         self.word_delimiter = word_delimiter
-        if word_delimiter is not None and not any(" " in piece for piece in self._texts().values()):
-            raise InputError(
-                f"the word delimiter {word_delimiter!r} is not among the tokens: "
-                "pass the model's own as word_delimiter, or None if it has none"
-            )
+        self._check_delimiter()
 
     def __len__(self) -> int:
         """The number of output columns, the blank included."""
@@ -63,17 +52,31 @@ class Vocabulary:
 
     def pieces(self, orthography: Orthography) -> dict[str, list[int]]:
         """The columns that spell each string, in `fold`ed form. The delimiter spells " ", `<nodiac>` spells ""."""
-        texts = self._texts()
-        meanings = dict(orthography.token_aliases)
+        meanings = {**orthography.variants, **orthography.token_aliases}
         if self._is_transliterated(orthography):
             meanings |= {latin: native for native, latin in orthography.transliteration.items()}
-        table = str.maketrans(meanings)
+        whole, parts = str.maketrans(meanings), str.maketrans(dict(orthography.variants))  # ş holds a variant mark
         pieces = defaultdict(list)
-        for column, text in texts.items():
-            pieces[fold(text.translate(table))].append(column)
+        for column, text in self._texts().items():
+            pieces[fold(fold(text.translate(whole)).translate(parts))].append(column)
         return dict(pieces)
 
+    def _check_delimiter(self) -> None:
+        delimiter = self.word_delimiter
+        for marker in (SENTENCEPIECE, WORDPIECE):
+            subwords = [token for token in self.tokens if token.startswith(marker) and token.strip(marker)]
+            if len(subwords) > 1 and delimiter != marker:
+                raise InputError(f"tokens such as {subwords[0]!r} are subwords: pass word_delimiter={marker!r}")
+        if delimiter is not None and not (isinstance(delimiter, str) and " " in "".join(self._texts().values())):
+            raise InputError(
+                f"the word delimiter {delimiter!r} is not among the tokens: "
+                "pass the model's own as word_delimiter, or None if it has none"
+            )
+
     def _texts(self) -> dict[int, str]:
+        """What each column writes, if it writes anything."""
+        # A space that was left among the tokens must not take the place of the delimiter that the model writes.
+        unused = " " if self.word_delimiter in self.tokens else ""
         texts = {}
         for column, token in enumerate(self.tokens):
             if column == self.blank or not token:
@@ -82,9 +85,14 @@ class Vocabulary:
                 texts[column] = " "
             elif token in NO_MARK_TOKENS:
                 texts[column] = ""
-            elif not (len(token) > 2 and token[0] + token[-1] in ("<>", "[]")):
-                texts[column] = token.replace(SENTENCEPIECE, " ") if self.word_delimiter == SENTENCEPIECE else token
+            elif token.strip(unused) and not (len(token) > 2 and token[0] + token[-1] in ("<>", "[]")):
+                texts[column] = self._with_spaces(token)
         return texts
+
+    def _with_spaces(self, token: str) -> str:
+        if self.word_delimiter == WORDPIECE:
+            return token.removeprefix(WORDPIECE) if token.startswith(WORDPIECE) else " " + token
+        return token.replace(SENTENCEPIECE, " ") if self.word_delimiter == SENTENCEPIECE else token
 
     def _is_transliterated(self, orthography: Orthography) -> bool:
         """Whether the tokens are nearly all of the transliteration's symbols, and little else."""
@@ -92,6 +100,23 @@ class Vocabulary:
         characters = set("".join(self._texts().values()))
         strangers = {c for c in characters - symbols if c.isalpha()}
         return len(symbols - characters) < len(symbols) / 5 and len(strangers) < len(symbols) / 5
+
+
+def _in_column_order(tokens: Iterable[str] | Mapping[str, int]) -> tuple[str, ...]:
+    if isinstance(tokens, str | os.PathLike):
+        raise InputError(f"tokens must be a list or a mapping, not a string or a path: got {tokens!r}")
+    if isinstance(tokens, set | frozenset) or not isinstance(tokens, Iterable):
+        raise InputError(f"tokens must be a list in column order, or a mapping, got {type(tokens).__name__}")
+    if isinstance(tokens, Mapping):
+        if nested := [key for key, value in tokens.items() if isinstance(value, Mapping)]:
+            raise InputError(f"these tokens are nested: pass one part, such as tokens[{nested[0]!r}]")
+        if not all(isinstance(i, Integral) for i in tokens.values()) or set(tokens.values()) != set(range(len(tokens))):
+            raise InputError(f"the tokens' ids must be 0 to {len(tokens) - 1}, each once")
+        tokens = sorted(tokens, key=tokens.__getitem__)
+    tokens = tuple(tokens)
+    if strays := [token for token in tokens if not isinstance(token, str)]:
+        raise InputError(f"tokens must be strings, got {strays[0]!r}")
+    return tokens
 
 
 def fold(text: str) -> str:

@@ -101,6 +101,7 @@ def test_every_reading_is_offered_for_its_bare_letter_and_read_back(language):
         ("ro", "Țară, ştiinţă, чай", "Tara, stiinta, чай"),
         ("tr", "İstanbul IŞIK ılık kâğıt", "Istanbul ISIK ilik kagit"),
         ("vi", "Đường Việt Ðà đẹp", "Duong Viet Da dep"),
+        ("vi", "ma\u0341 ba\u0340", "ma ba"),  # the tone marks of older keyboards
         ("yo", "Ọ̀ṣun ẹ́ ń e̩", "Osun e n e"),
         ("pinyin", "Nǚ'ér lǜ", "Nu'er lu"),
         ("he", "שָׁל\ufb4bם בְּ\u0591", "שלום ב\u0591"),
@@ -190,6 +191,24 @@ def test_a_new_latin_orthography_takes_one_line_and_pickles():
 def test_a_faulty_definition_is_named(forms, cause):
     with pytest.raises(InputError, match=cause):
         Orthography("Mine", forms)
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda: Orthography("Mine", None), "readings must be a mapping"),
+        (lambda: Orthography("Mine", {"e": {"e", "é"}}), "must hold text for 'e'"),
+        (lambda: latin_orthography("Mine", ["é"]), "one string"),
+        (lambda: latin_orthography("Mine", "é", partial=None), "partial must be a string"),
+        (lambda: latin_orthography("Mine", "ê ế", partial="ê"), "partial has 'ê'"),
+        (lambda: latin_orthography("Mine", "é", variants={"ee": "é"}), "'ee' in variants must be one character"),
+        (lambda: ARABIC.strip(None), "must be a string"),
+        (lambda: ORTHOGRAPHIES["cs"].strip(b"a"), "must be a string"),
+    ],
+)
+def test_a_value_of_the_wrong_kind_is_named(call, cause):
+    with pytest.raises(InputError, match=cause):
+        call()
 
 
 def test_an_unknown_language_lists_the_known_ones():

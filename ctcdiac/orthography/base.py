@@ -36,7 +36,7 @@ class Orthography:
         readings: Each bare letter's forms, the bare one first: `{"e": ("e", "é", "è"), "l": ("l", "ł")}`.
             A letter that takes no marks has one form. Capitals follow from the lower case.
         partial: Marks that leave room for more. A letter typed with any other mark is settled.
-        variants: Characters that are read as another letter or mark, and stay as they were typed.
+        variants: Characters that are read as another letter or mark, in texts and in tokens. They stay as typed.
         capitals: The forms whose capital is not the one that `str.upper` gives.
         joiners: Characters that only stretch or join the letter before them.
         displaced: Endings whose mark may be typed on them, but belongs to the letter before.
@@ -58,11 +58,12 @@ class Orthography:
     transliteration: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
+        self._check_types()
         if not self.readings:
             raise InputError(f"{self.name} has no letters")
         for letter, forms in self.readings.items():
-            if len(letter) != 1 or not forms or forms[0] != letter:
-                raise InputError(f"{self.name}: {letter!r} must be one character, and the first of its forms")
+            if not forms or forms[0] != letter:
+                raise InputError(f"{self.name}: {letter!r} must be the first of its forms")
         seen = set()
         for bare, (_, forms) in self._cases.items():
             for form in forms:
@@ -73,6 +74,21 @@ class Orthography:
                 if parts in seen:
                     raise InputError(f"{self.name}: {form!r} is listed twice")
                 seen.add(parts)
+        if strays := set(self.partial) - self._signs.keys():
+            raise InputError(f"{self.name}: partial has {min(strays)!r}, which is not one of the forms' marks")
+
+    def _check_types(self) -> None:
+        for name in ("partial", "joiners", "displaced"):
+            if not _is_text(value := getattr(self, name)):
+                raise InputError(f"{self.name}: {name} must be a string or a tuple of strings, got {value!r}")
+        for name in ("readings", "variants", "capitals", "token_aliases", "transliteration"):
+            if not isinstance(table := getattr(self, name), Mapping):
+                raise InputError(f"{self.name}: {name} must be a mapping, got {type(table).__name__}")
+            for key, value in table.items():
+                if not isinstance(key, str) or (len(key) != 1 and name != "capitals"):
+                    raise InputError(f"{self.name}: {key!r} in {name} must be one character")
+                if not (_is_text(value) if name == "readings" else isinstance(value, str)):
+                    raise InputError(f"{self.name}: {name} must hold text for {key!r}, got {value!r}")
 
     @cached_property
     def width(self) -> int:
@@ -95,7 +111,7 @@ class Orthography:
         if self._composes:  # alphabets share their accents, and another's letters keep theirs
             units = self.split(text)
             return "".join(unit.text.translate(self._bare) if unit.letter else unit.text for unit in units)
-        return text.translate(self._bare)
+        return check_string(text).translate(self._bare)
 
     def slots(self, text: str) -> list[Unit]:
         """The units that are letters. A prior has one row for each."""
@@ -103,7 +119,7 @@ class Orthography:
 
     def split(self, text: str) -> list[Unit]:
         """Cut `text` into units, whose texts join to `text` again."""
-        attached = set(filter(self.attaches, set(text)))
+        attached = set(filter(self.attaches, set(check_string(text))))
         clusters: list[str] = []
         for character in text:
             if character in attached and clusters and not clusters[-1].isspace():
@@ -147,11 +163,11 @@ class Orthography:
 
     @cached_property
     def _bare(self) -> dict[int, str]:
-        """The table that strips: the signs, and every precomposed letter that holds one."""
+        """The table that strips: the signs, and every character that holds one."""
         table = str.maketrans(self._signs)
         for character, parts in _precomposed().items():
             bare = parts.translate(table)
-            if bare != parts and bare[:1] in self._cases:
+            if bare != parts and (bare[:1] in self._cases or self.attaches(character)):
                 table[ord(character)] = normalize("NFC", bare)
         return table
 
@@ -173,7 +189,7 @@ class Orthography:
         signs = [sorted(self._signs_in(form)) for form in forms]
         typed = self._signs_in(cluster)
         # Marks that make no legal reading together count as the first of them.
-        prefixes = (sorted(typed[:count]) for count in range(len(typed), -1, -1))
+        prefixes = (sorted(typed[:count]) for count in range(max(map(len, signs)), -1, -1))
         reading = next(signs.index(prefix) for prefix in prefixes if prefix in signs)
 
         written: list[str | None] = [None] * len(forms)
@@ -210,6 +226,16 @@ class Orthography:
         return before._replace(written=written), ending._replace(
             written=(ending.text,) + (None,) * (len(ending.written) - 1)
         )
+
+
+def check_string(text: str) -> str:
+    if not isinstance(text, str):
+        raise InputError(f"text must be a string, got {type(text).__name__}")
+    return text
+
+
+def _is_text(value: object) -> bool:
+    return isinstance(value, str | tuple | list) and all(isinstance(part, str) for part in value)
 
 
 @cache

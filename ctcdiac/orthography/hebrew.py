@@ -27,5 +27,4 @@ HEBREW = Orthography(
     readings={letter: _forms(letter) for letter in LETTERS},
     partial=DAGESH + DOTS,
     variants=_FINER_POINTS,
-    token_aliases=_FINER_POINTS,
 )

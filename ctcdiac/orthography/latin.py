@@ -4,6 +4,7 @@ from string import ascii_lowercase
 from typing import Any
 from unicodedata import normalize
 
+from ..errors import InputError
 from .base import Orthography
 
 GRAVE, ACUTE, CIRCUMFLEX, TILDE, MACRON, BREVE, DIAERESIS = "\u0300\u0301\u0302\u0303\u0304\u0306\u0308"
@@ -17,6 +18,8 @@ def latin_orthography(name: str, forms: str, **options: Any) -> Orthography:
     >>> latin_orthography("Croatian", "č ć đ š ž").strip("Đurđevac, Čakovec")
     'Durdevac, Cakovec'
     """
+    if not isinstance(forms, str):
+        raise InputError(f"{name}: forms must be one string, such as 'č ć đ', got {forms!r}")
     readings: dict[str, tuple[str, ...]] = {letter: (letter,) for letter in ascii_lowercase}
     for form in normalize("NFC", forms.lower()).split():
         letter = _NOT_DECOMPOSED.get(form, normalize("NFD", form)[0])
@@ -34,12 +37,7 @@ GERMAN = latin_orthography("German", "ä ö ü ß")
 POLISH = latin_orthography("Polish", "ą ć ę ł ń ó ś ź ż")
 PORTUGUESE = latin_orthography("Portuguese", "á à â ã ç é ê í ó ô õ ú ü")
 SPANISH = latin_orthography("Spanish", "á é í ñ ó ú ü")
-ROMANIAN = latin_orthography(
-    "Romanian",
-    "ă â î ș ț",
-    variants={CEDILLA: COMMA_BELOW},
-    token_aliases=dict(zip("şţŞŢ", "șțșț", strict=True)),
-)
+ROMANIAN = latin_orthography("Romanian", "ă â î ș ț", variants={CEDILLA: COMMA_BELOW})
 TURKISH = latin_orthography(
     "Turkish",
     "â ç ğ ı î ö ş ü û",
@@ -58,7 +56,6 @@ YORUBA = latin_orthography(
     _toned("aeẹioọumn", GRAVE + ACUTE + MACRON) + " ṣ",
     partial=DOT_BELOW,
     variants={LINE_BELOW: DOT_BELOW},
-    token_aliases={LINE_BELOW: DOT_BELOW},
 )
 PINYIN = latin_orthography(
     "Pinyin", _toned("aeêiouümn", MACRON + ACUTE + CARON + GRAVE), partial=CIRCUMFLEX + DIAERESIS
