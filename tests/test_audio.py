@@ -112,6 +112,62 @@ def test_a_header_that_overstates_the_length_adds_nothing(tmp_path):
     assert len(load_audio(data[: len(data) // 2], RATE)) / RATE == pytest.approx(2, abs=0.1)
 
 
+def damaged(data, kind, share):
+    start, size = len(data) * 2 // 5, int(len(data) * share)
+    filling = {"zeros": bytes(size), "noise": np.random.default_rng(0).bytes(size), "cut": b""}[kind]
+    return data[:start] + filling + data[start + size :]
+
+
+@pytest.mark.parametrize("kind", ["zeros", "noise", "cut"])
+@pytest.mark.parametrize("suffix", ["mp3", "webm", "m4a", "flac", "opus"])
+def test_damage_in_a_short_clip_is_an_error(tmp_path, suffix, kind):
+    data = write(tmp_path / f"a.{suffix}", sweep(4, 48000)).read_bytes()
+    with pytest.raises(AudioError, match="corrupt"):
+        load_audio(damaged(data, kind, 0.1), RATE)
+
+
+def test_damage_shows_in_an_mp3_that_states_no_length(tmp_path):
+    data = write(tmp_path / "a.mp3", sweep(8, 48000), options={"write_xing": "0"}).read_bytes()
+    with pytest.raises(AudioError, match=r"corrupt at 3\.\d s"):
+        load_audio(damaged(data, "noise", 0.1), RATE, duration=5)
+
+
+@pytest.mark.parametrize("kind", ["zeros", "noise", "cut"])
+def test_a_gap_in_a_webm_is_silence_and_what_follows_keeps_its_time(tmp_path, kind):
+    data = write(tmp_path / "a.webm", sweep(8, 48000), options={"cluster_time_limit": "1000"}).read_bytes()
+    samples = load_audio(damaged(data, kind, 0.1), RATE)
+    assert len(samples) / RATE == pytest.approx(8, abs=0.01)
+    assert not samples[round(3.6 * RATE) : round(3.9 * RATE)].any()
+    tone = np.abs(np.fft.rfft(samples[6 * RATE :][: RATE // 10], RATE)).argmax()
+    assert tone == pytest.approx(100 + 20 * 6.05, abs=1)
+
+
+def test_a_glitch_padding_or_a_picture_does_not_spoil_an_mp3(tmp_path):
+    data = write(tmp_path / "a.mp3", sweep(4, 48000)).read_bytes()
+    picture = np.random.default_rng(0).bytes(90_000)
+    for content, seconds in [
+        (damaged(data, "cut", 0.001), 4),
+        (data + bytes(50_000), 4),
+        (data + b"APETAGEX" + picture, 4),
+        (data + b"TAG" + bytes(125) + b"ID3" + picture[:30_000] + data, 8),
+    ]:
+        assert len(load_audio(content, RATE)) / RATE == pytest.approx(seconds, abs=0.3)
+
+
+def test_a_webm_that_was_cut_short_gives_what_it_holds(tmp_path):
+    data = write(tmp_path / "a.webm", sweep(4, 48000)).read_bytes()
+    samples = load_audio(data[: len(data) // 2], RATE)
+    assert 1.5 < len(samples) / RATE < 2.5
+    assert_same_sound(samples, sweep(4)[: len(samples)])
+
+
+def test_a_playlist_opens_no_other_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write(tmp_path / "a.wav", sweep(1), RATE)
+    with pytest.raises(AudioError, match="not audio"):
+        load_audio(b"ffconcat version 1.0\nfile a.wav\n", RATE)
+
+
 def test_tags_in_a_legacy_encoding_are_ignored(tmp_path):
     data = write(tmp_path / "a.wav", sweep(1), RATE, title="XXXX").read_bytes()
     assert b"XXXX" in data
@@ -248,10 +304,18 @@ def test_bad_files_name_the_cause(tmp_path):
             load_audio(tmp_path / name, RATE)
 
 
-@pytest.mark.parametrize(("offset", "duration"), [(-1, None), (0, 0), (float("nan"), 1), (0, float("nan"))])
+@pytest.mark.parametrize(
+    ("offset", "duration"), [(-1, None), (0, 0), (np.nan, 1), (0, np.nan), (None, 1), ("1", None), (0, "1"), (1e300, 1)]
+)
 def test_a_bad_segment_is_refused(offset, duration):
     with pytest.raises(InputError, match="segment"):
         load_audio(sweep(1), RATE, sampling_rate=RATE, offset=offset, duration=duration)
+
+
+@pytest.mark.parametrize("rate", [None, "16000", 16, [RATE]])
+def test_a_bad_target_rate_is_refused(rate):
+    with pytest.raises(InputError, match="target_rate"):
+        load_audio(sweep(1), rate, sampling_rate=RATE)
 
 
 def test_torch_is_not_imported():

@@ -1,0 +1,72 @@
+"""Audio as users have it -> mono float32 samples at a model's rate."""
+
+import os
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from ..errors import AudioError, InputError
+from .arrays import is_rate, read_array
+from .files import read_file
+
+__all__ = ["is_rate", "load_audio"]
+
+
+def load_audio(
+    audio: Any,
+    target_rate: int,
+    *,
+    sampling_rate: int | None = None,
+    offset: float = 0.0,
+    duration: float | None = None,
+) -> np.ndarray:
+    """Mono float32 samples at `target_rate`, with full scale at 1.
+
+    Args:
+        audio: A path, the bytes of a file or a binary file object, in any format that FFmpeg reads; an array
+            or tensor of float or integer samples, with channels first or last; or a `datasets` audio value.
+        target_rate: The rate to resample to, in Hz.
+        sampling_rate: The rate of an array or tensor. Everything else states its own.
+        offset: Where to start, in seconds.
+        duration: How much to take at most, in seconds. None is all the rest.
+
+    >>> load_audio(np.zeros((2, 44100), np.int16), 16000, sampling_rate=44100, offset=0.5).shape
+    (8000,)
+    """
+    if not is_rate(target_rate):
+        raise InputError(f"target_rate must be in Hz, such as 16000; got {target_rate!r}")
+    if not _is_time(offset) or not (duration is None or (_is_time(duration) and duration > 0)):
+        raise InputError(f"a segment needs offset >= 0 and duration > 0 seconds, got {offset!r} and {duration!r}")
+    audio, sampling_rate = _unwrap(audio, sampling_rate)
+    name = os.fsdecode(audio) if isinstance(audio, str | os.PathLike) else "the audio"
+    if isinstance(audio, str | os.PathLike | bytes | bytearray | memoryview) or hasattr(audio, "read"):
+        samples = read_file(audio, name, target_rate, offset, duration)
+    else:
+        samples = read_array(audio, sampling_rate, target_rate, offset, duration)
+    if not samples.size:
+        raise AudioError(f"{name} has no samples" + (f" after {offset:g} s" if offset else ""))
+    peak = max(samples.max(), -samples.min())
+    if not np.isfinite(peak):
+        raise AudioError(f"{name} has samples that are NaN or infinite")
+    if peak > 128:  # PCM values, whose bit depth a float or a wide integer does not tell
+        samples /= next((scale for scale in (2**15, 2**23) if peak < 2 * scale), 2**31)
+    return samples
+
+
+def _is_time(seconds: Any) -> bool:
+    return isinstance(seconds, Real) and 0 <= float(seconds) < 1e9
+
+
+def _unwrap(audio: Any, sampling_rate: int | None) -> tuple[Any, int | None]:
+    """The file or the samples inside a `datasets` audio value."""
+    if hasattr(audio, "get_all_samples"):
+        decoded = audio.get_all_samples()
+        return decoded.data, decoded.sample_rate
+    if not isinstance(audio, Mapping):
+        return audio, sampling_rate
+    for key in ("array", "raw", "bytes", "path"):
+        if audio.get(key) is not None:
+            return audio[key], audio.get("sampling_rate") or sampling_rate
+    raise AudioError(f"an audio mapping needs a value for 'array', 'bytes' or 'path'; it has {list(audio)}")

@@ -1,0 +1,61 @@
+"""Samples that are already in memory, of any type and layout."""
+
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import soxr
+
+from ..errors import AudioError
+
+MAX_CHANNELS = 16
+
+
+def is_rate(rate: Any) -> bool:
+    """Whether `rate` is a sampling rate in Hz, and not one in kHz."""
+    return isinstance(rate, Real) and 1_000 <= float(rate) <= 768_000
+
+
+def read_array(audio: Any, rate: Any, target_rate: int, offset: float, duration: float | None) -> np.ndarray:
+    frames = _channels_last(audio)
+    if not is_rate(rate):
+        raise AudioError(f"an array or tensor needs its rate in Hz, as in sampling_rate=16000; got {rate!r}")
+    frames = frames[round(offset * rate) :][: None if duration is None else round(duration * rate)]
+    samples = downmix(frames)
+    if frames.dtype.kind != "f" and frames.itemsize <= 2:
+        full_scale = 2 ** (8 * frames.itemsize - 1)
+        samples /= full_scale
+        samples -= frames.dtype.kind == "u"
+    elif frames.dtype.kind != "f" and np.abs(samples).max(initial=0) <= 128:
+        samples /= 2**15
+    return samples if rate == target_rate else soxr.resample(samples, rate, target_rate)
+
+
+def _channels_last(audio: Any) -> np.ndarray:
+    """`audio` as [samples, channels]."""
+    if hasattr(audio, "detach"):  # a torch tensor: NumPy has no bfloat16, gradients or GPU
+        audio = audio.detach().cpu()
+        audio = audio.float() if audio.is_floating_point() else audio
+    try:
+        array = np.asarray(audio)
+    except ValueError:  # ragged, like the pair that `soundfile.read` returns
+        array = np.asarray(None)
+    if array.dtype.kind not in "fiu" or array.ndim == 0:
+        raise AudioError(
+            f"audio must be a path, bytes, a file object or an array of samples, got {type(audio).__name__}"
+        )
+    if not array.size:
+        raise AudioError("the audio has no samples")
+    frames = np.atleast_2d(array.squeeze())
+    if frames.ndim > 2 or min(frames.shape) > MAX_CHANNELS:
+        raise AudioError(f"audio must be one clip of up to {MAX_CHANNELS} channels, got shape {array.shape}")
+    return frames.T if frames.shape[0] < frames.shape[1] else frames
+
+
+def downmix(frames: np.ndarray) -> np.ndarray:
+    """The mean of [samples, channels] as a new float32 array; `mean` is slow along so short an axis."""
+    samples = frames[:, 0].astype(np.float32)
+    for channel in frames.T[1:]:
+        samples += channel
+    samples /= frames.shape[1]
+    return samples

@@ -1,0 +1,97 @@
+"""Audio files. FFmpeg reads them all: libsndfile silently cuts short joined files, and MP3s that state no length."""
+
+import io
+import itertools
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack
+from typing import Any
+
+import av
+import numpy as np
+import soxr
+
+from ..errors import AudioError
+from .arrays import downmix
+from .damage import decode
+
+BLOCK = 1 << 16  # samples converted at a time, so that a long file is never held at its own rate
+RUN_UP = 1.0  # seconds decoded before a segment: a lossy frame depends on the ones before it
+
+
+def read_file(source: Any, name: str, target_rate: int, offset: float, duration: float | None) -> np.ndarray:
+    length = None if duration is None else round(duration * target_rate)
+    try:
+        with ExitStack() as stack:
+            start, frames = _seek(_open(source, name, stack), name, offset)
+            skip = max(0, round((offset - start) * target_rate))
+            buffer = bytearray()  # grows in place, where joining blocks would need twice the memory
+            for block in _resample(frames, target_rate):
+                buffer += block[skip:].data
+                skip = max(0, skip - len(block))
+                if length is not None and len(buffer) >= length * block.itemsize:
+                    break
+    except (av.FFmpegError, OSError) as error:
+        reason = "it is corrupt, or not audio" if isinstance(error, av.FFmpegError) else error.strerror
+        raise AudioError(f"cannot read {name}: {reason or error}") from error
+    return np.frombuffer(buffer, np.float32)[:length]
+
+
+def _open(source: Any, name: str, stack: ExitStack) -> Any:
+    """A container with an audio track. `stack` closes it, and leaves the caller's own file object open."""
+    if isinstance(source, str | os.PathLike):
+        if "\0" in name:
+            raise AudioError(f"{name!r} is not a path")
+        source = stack.enter_context(open(os.path.expanduser(name), "rb"))  # noqa: SIM115
+    if isinstance(source, io.TextIOBase) or getattr(source, "closed", False):
+        raise AudioError("an audio file object must be open in binary mode ('rb')")
+    if not (hasattr(source, "seekable") and source.seekable()):
+        source = io.BytesIO(source.read() if hasattr(source, "read") else source)
+    source.seek(0)
+    if not source.read(1):
+        raise AudioError(f"{name} is empty")
+    source.seek(0)
+    # Tags are often in a legacy encoding; and a playlist must not make FFmpeg open anything else.
+    container = stack.enter_context(
+        av.open(source, "r", metadata_errors="ignore", options={"protocol_whitelist": "none"})
+    )
+    if not container.streams.audio:
+        raise AudioError(f"{name} has no audio track")
+    return container
+
+
+def _seek(container: Any, name: str, offset: float) -> tuple[float, Iterator[Any]]:
+    """The frames from a little before `offset` on, and the time of the first."""
+    frames = decode(container, name)
+    first = origin = next(frames, None)
+    if origin is not None and origin.pts is not None and offset > 2 * RUN_UP:
+        stream = container.streams.audio[0]
+        container.seek(origin.pts + int((offset - RUN_UP) / stream.time_base), stream=stream)
+        frames = decode(container, name)
+        first = next(frames, None)
+    if first is None or origin is None:
+        return 0.0, frames
+    return 0.0 if first is origin else first.time - origin.time, itertools.chain([first], frames)
+
+
+def _resample(frames: Iterator[av.AudioFrame], target_rate: int) -> Iterator[np.ndarray]:
+    """Blocks of mono samples. Joined files may change their rate or channels part way."""
+    for (rate, channels, *_), run in itertools.groupby(
+        frames, lambda frame: (frame.rate, frame.layout.nb_channels, frame.layout.name, frame.format.name)
+    ):
+        to_float, resampler = av.AudioResampler(format="flt"), soxr.ResampleStream(rate, target_rate, 1)
+        for block in _blocks(run):
+            for converted in to_float.resample(block):
+                yield resampler.resample_chunk(downmix(converted.to_ndarray().reshape(-1, channels)))
+        yield resampler.resample_chunk(np.empty(0, np.float32), last=True)
+
+
+def _blocks(frames: Iterator[av.AudioFrame]) -> Iterator[av.AudioFrame | None]:
+    """The frames joined, since converting each small one alone takes as long as decoding it."""
+    queue = av.AudioFifo()
+    for frame in frames:
+        frame.pts = None  # or the queue would refuse the jump where two files join
+        queue.write(frame)
+        if queue.samples >= BLOCK:
+            yield queue.read()
+    yield queue.read()
