@@ -14,8 +14,11 @@ from ctcdiac.acoustic import whisper
 from ctcdiac.acoustic.features import features
 from ctcdiac.acoustic.network import Network, Shape
 from ctcdiac.acoustic.whisper import WhisperCTC
+from ctcdiac.audio import load_audio
+from ctcdiac.cli.demo import CLIP
 from ctcdiac.orthography.arabic import ARABIC
 from ctcdiac.training.synthetic import HELD_OUT_VOICES, VOICES, speak
+from ctcdiac.weights import int8
 
 needs_espeak = pytest.mark.skipif(not shutil.which("espeak-ng"), reason="needs espeak-ng")
 NOISE = np.random.default_rng(0).normal(0, 0.1, 16000).astype(np.float32)
@@ -24,6 +27,13 @@ NOISE = np.random.default_rng(0).normal(0, 0.1, 16000).astype(np.float32)
 @pytest.fixture(scope="module")
 def model():
     return WhisperCTC.load(device="cpu")
+
+
+@pytest.fixture(scope="module")
+def unmerged():
+    """As training runs it: in floats, with its adapters apart."""
+    network, vocabulary = whisper.read_folder(whisper.BUILT_IN)
+    return WhisperCTC(network.eval(), vocabulary)
 
 
 def restore(model, said, voice="f2", **options):
@@ -59,8 +69,16 @@ def test_a_frame_for_each_20_ms_begun(model, length):
     np.testing.assert_allclose(np.exp(log_probs).sum(1), 1, atol=1e-5)
 
 
-def test_the_recording_level_does_not_matter(model):
-    np.testing.assert_allclose(model(NOISE / 100), model(NOISE), atol=0.01)
+def test_the_recording_level_does_not_matter(unmerged):
+    np.testing.assert_allclose(unmerged(NOISE / 100), unmerged(NOISE), atol=0.01)
+
+
+@pytest.mark.parametrize("gain", [1, 0.01])
+def test_bytes_hear_what_floats_hear(model, unmerged, gain):
+    speech = load_audio(CLIP, 16000)
+    expected = unmerged(speech)
+    divergence = (np.exp(expected) * (expected - model(gain * speech))).sum(1)
+    assert divergence.mean() < 0.002
 
 
 def test_it_pickles_and_threads_share_it(model):
@@ -86,20 +104,25 @@ def test_features_and_encoder_are_whispers():
         torch.testing.assert_close(state, encoder(ours.mT).last_hidden_state, atol=1e-3, rtol=0)
 
 
-def test_a_folder_survives_saving_and_merging(model, tmp_path):
-    network, vocabulary = whisper.read_folder(whisper.BUILT_IN)
-    whisper.write_folder(tmp_path, network, vocabulary)
-    unmerged = WhisperCTC(network.eval(), vocabulary)
+def test_a_folder_survives_saving_and_merging(unmerged, tmp_path, monkeypatch):
+    monkeypatch.setattr(int8, "use_int8", lambda network: None)  # as on a GPU
+    whisper.write_folder(tmp_path, unmerged.network, unmerged.vocabulary)
     np.testing.assert_allclose(WhisperCTC.load(tmp_path, "cpu")(NOISE), unmerged(NOISE), atol=1e-3)
 
 
+def test_loading_leaves_the_callers_random_numbers_alone():
+    state = torch.get_rng_state()
+    whisper.read_folder(whisper.BUILT_IN)
+    assert torch.equal(torch.get_rng_state(), state)
+
+
 def test_a_damaged_or_newer_folder_is_refused(tmp_path):
-    config = json.loads((whisper.BUILT_IN / whisper.CONFIG).read_text())
-    (tmp_path / whisper.CONFIG).write_text(json.dumps(config))
-    (tmp_path / whisper.WEIGHTS).write_bytes((whisper.BUILT_IN / whisper.WEIGHTS).read_bytes()[:50_000])
+    config = json.loads((whisper.BUILT_IN / "acoustic.json").read_text())
+    (tmp_path / "acoustic.json").write_text(json.dumps(config))
+    (tmp_path / "acoustic.safetensors").write_bytes((whisper.BUILT_IN / "acoustic.safetensors").read_bytes()[:50_000])
     with pytest.raises(ModelError, match="cannot load"):
         Diacritizer(tmp_path)
-    (tmp_path / whisper.CONFIG).write_text(json.dumps(config | {"format_version": 2}))
+    (tmp_path / "acoustic.json").write_text(json.dumps(config | {"format_version": 2}))
     with pytest.raises(ModelError, match="format version 2"):
         Diacritizer(tmp_path)
 

@@ -86,7 +86,14 @@ def test_it_pickles_and_shares_between_threads():
 def test_the_frozen_lstm_is_torchs():
     torch.manual_seed(0)
     lstm, x = BiLSTM(20, 70), 4 * torch.randn(1, 50, 20)
-    assert torch.allclose(FrozenBiLSTM(lstm.lstm)(x), lstm(x), atol=0.005)
+    assert torch.allclose(FrozenBiLSTM(lstm)(x), lstm(x), atol=0.005)
+
+
+def test_arguments_of_the_wrong_type_are_named():
+    with pytest.raises(InputError, match="got None"):
+        load_prior(None)
+    with pytest.raises(InputError, match="got list"):
+        load_prior()([BARE])
 
 
 def test_bad_folders_are_named(tmp_path):
@@ -94,7 +101,7 @@ def test_bad_folders_are_named(tmp_path):
         load_prior("cs")
     save_network(Network(16), tmp_path)
     for config, message in (
-        ({"format_version": 2}, "format 2"),
+        ({"format_version": 2}, "format version 2"),
         ({"format_version": 1, "width": 32}, "damaged"),
     ):
         (tmp_path / "prior.json").write_text(json.dumps(config))

@@ -10,6 +10,7 @@ from safetensors import safe_open
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from ..weights.layers import linear
 from .features import HOP
 from .hub import fetch, loading
 
@@ -64,8 +65,8 @@ class Encoder(nn.Module):
         self.tap, self.pooled = shape.tap, shape.pooled
 
     def forward(self, features: Tensor) -> Tensor:
-        x = F.gelu(F.conv1d(features.mT, self.conv1.weight(), self.conv1.bias, padding=1))
-        x = F.gelu(F.conv1d(x, self.conv2.weight(), self.conv2.bias, stride=2, padding=1)).mT.contiguous()
+        x = F.gelu(self.conv1(_triples(features, stride=1)))
+        x = F.gelu(self.conv2(_triples(x, stride=2)))
         x = x + self.positions[torch.arange(x.shape[1], device=x.device) % len(self.positions)]
         early = late = self.layers[: self.tap](x)
         if self.pooled:
@@ -94,25 +95,24 @@ class Layer(nn.Module):
 
 
 class Adapted(nn.Module):
-    """A frozen weight, plus a trained correction of low rank."""
+    """A linear layer whose weight is frozen, plus a trained correction of low rank."""
 
     frozen: Tensor
 
     def __init__(self, weights: dict[str, Tensor], name: str, rank: int) -> None:
         super().__init__()
-        self.register_buffer("frozen", weights[f"{name}.weight"], persistent=False)
-        outputs, inputs = self.frozen.flatten(1).shape
+        self.register_buffer("frozen", weights[f"{name}.weight"].flatten(1), persistent=False)
+        outputs, inputs = self.frozen.shape
         self.bias = nn.Parameter(weights[f"{name}.bias"])
         self.down = nn.Parameter(torch.randn(rank, inputs) / inputs**0.5)
         self.up = nn.Parameter(torch.zeros(outputs, rank))
 
     def weight(self) -> Tensor:
-        return self.frozen + (self.up @ self.down).view_as(self.frozen) if len(self.down) else self.frozen
+        return self.frozen + self.up @ self.down if len(self.down) else self.frozen
 
-    def merge(self) -> None:
-        """Fold the correction into the weight, where it costs nothing to run."""
-        self.frozen = self.weight().detach()
-        self.down, self.up = nn.Parameter(torch.empty(0)), nn.Parameter(torch.empty(0))
+    def merged(self) -> nn.Linear:
+        """The same layer with the correction folded in, where it costs nothing to run."""
+        return linear(self.weight(), self.bias)
 
     def forward(self, x: Tensor) -> Tensor:
         return F.linear(x, self.weight(), self.bias)
@@ -134,6 +134,11 @@ class Block(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         return x + self.feed(x + self.conv(x.mT.contiguous()).mT)
+
+
+def _triples(x: Tensor, stride: int) -> Tensor:
+    """Each frame with its two neighbours, so that a linear layer does the work of Whisper's convolution."""
+    return F.pad(x, (0, 0, 1, 1)).unfold(1, 3, stride).flatten(2)
 
 
 def _norm(weights: dict[str, Tensor], name: str) -> nn.LayerNorm:

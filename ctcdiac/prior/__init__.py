@@ -9,8 +9,11 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from ..errors import InputError
 from ..orthography.arabic import ARABIC
+from ..weights.layers import replace
 from .encoding import FIRST_LETTER, encode
+from .lstm import BiLSTM, FrozenBiLSTM
 from .network import WINDOW, load_network
 
 __all__ = ["TextPrior", "load_prior"]
@@ -22,11 +25,13 @@ class TextPrior:
     """`prior(text)` gives log-probabilities of shape [slots, readings], heeding the text's own marks."""
 
     def __init__(self, folder: Path) -> None:
-        self._network = load_network(folder)
-        self._network.freeze()
+        self._network = load_network(folder).eval()
+        replace(self._network, BiLSTM, FrozenBiLSTM)
 
     @torch.inference_mode()
     def __call__(self, text: str) -> np.ndarray:
+        if not isinstance(text, str):
+            raise InputError(f"the text must be a string, got {type(text).__name__}")
         encoded = encode(text)
         if not len(encoded.slots):
             return np.zeros((0, ARABIC.width), np.float32)
@@ -47,7 +52,9 @@ class TextPrior:
 
 def load_prior(language_or_folder: str | os.PathLike[str] = "ar") -> TextPrior:
     """The built-in prior for a language, or one that `python -m ctcdiac.training.prior` wrote to a folder."""
-    return _built_in() if language_or_folder == "ar" else TextPrior(Path(language_or_folder))
+    if not isinstance(language_or_folder, str | os.PathLike):
+        raise InputError(f"a prior is named by 'ar' or a folder, got {language_or_folder!r}")
+    return _built_in() if language_or_folder == "ar" else TextPrior(Path(language_or_folder).expanduser())
 
 
 @cache

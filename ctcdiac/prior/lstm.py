@@ -9,6 +9,8 @@ import torch
 from torch import Tensor, nn
 
 from ..jit import inline, kernel
+from ..weights.int8 import quantize
+from ..weights.layers import linear
 
 _ONE = 32767  # the state lies within ±1, and is multiplied as 16-bit integers
 
@@ -25,28 +27,22 @@ class BiLSTM(nn.Module):
 class FrozenBiLSTM(nn.Module):
     """Takes a batch of one, on the CPU."""
 
-    def __init__(self, lstm: nn.LSTM) -> None:
+    def __init__(self, trained: BiLSTM) -> None:
         super().__init__()
-        weights = lstm.state_dict()
+        weights = trained.lstm.state_dict()
 
         def both(name: str) -> Tensor:
             return torch.cat([weights[f"{name}_l0"], weights[f"{name}_l0_reverse"]])
 
-        self.weight, self.bias = both("weight_ih"), both("bias_ih") + both("bias_hh")
+        self.inputs = linear(both("weight_ih"), both("bias_ih") + both("bias_hh"))
         recurrent, scales = quantize(both("weight_hh"))
-        self.recurrent, self.scales = recurrent.numpy(), scales.float().numpy().ravel() / _ONE
+        self.recurrent, self.scales = recurrent.numpy(), scales.numpy().ravel() / _ONE
 
     def forward(self, x: Tensor) -> Tensor:
-        gates = nn.functional.linear(x[0], self.weight, self.bias).numpy()
+        gates = self.inputs(x[0]).numpy()
         states = np.empty((len(gates), 2 * self.recurrent.shape[1]), np.float32)
         _recur(gates, self.recurrent, self.scales, states)
         return torch.from_numpy(states)[None]
-
-
-def quantize(matrix: Tensor) -> tuple[Tensor, Tensor]:
-    """Bytes, and a scale for each row, whose product is close to `matrix`."""
-    scales = (matrix.abs().amax(1, keepdim=True) / 127).clamp(min=1e-6).half()
-    return (matrix / scales).round().clamp(-127, 127).to(torch.int8), scales
 
 
 @inline

@@ -1,19 +1,17 @@
 """The prior's network, and its folder format."""
 
-import json
 from pathlib import Path
 
 import torch
-from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 from ..errors import ModelError
 from ..orthography.arabic import ARABIC, LETTERS
+from ..weights import storage
 from .encoding import FIRST_LETTER, PAD
-from .lstm import BiLSTM, FrozenBiLSTM, quantize
+from .lstm import BiLSTM
 
-FORMAT_VERSION = 1
+NAME = "prior"
 WINDOW = 40  # the most words that the network sees at once
 
 
@@ -47,13 +45,6 @@ class Network(nn.Module):
         context = self.words(members.float() @ letters)
         return self.head(self.readings(letters + members.float().mT @ context))
 
-    def freeze(self) -> None:
-        """Give up training, for speed on one text at a time."""
-        for parent in list(self.eval().modules()):
-            for name, child in parent.named_children():
-                if isinstance(child, BiLSTM):
-                    setattr(parent, name, FrozenBiLSTM(child.lstm))
-
 
 class _Residual(nn.Sequential):
     def forward(self, x: Tensor) -> Tensor:
@@ -61,32 +52,10 @@ class _Residual(nn.Sequential):
 
 
 def save_network(network: Network, folder: Path) -> None:
-    """Large matrices take a byte a weight, and the rest two."""
-    tensors = {}
-    for name, weight in network.state_dict().items():
-        if weight.numel() > 1 << 14:
-            tensors[name], tensors[f"{name}.scale"] = quantize(weight.cpu())
-        else:
-            tensors[name] = weight.cpu().half()
-    folder.mkdir(parents=True, exist_ok=True)
-    save_file(tensors, folder / "prior.safetensors")
-    config = {"format_version": FORMAT_VERSION, "width": network.width}
-    (folder / "prior.json").write_text(json.dumps(config) + "\n")
+    storage.write(folder, NAME, network, width=network.width)
 
 
 def load_network(folder: Path) -> Network:
-    if not (folder / "prior.json").is_file():
-        raise ModelError(f"no text prior {str(folder)!r}: give 'ar', or a folder that holds prior.json")
-    try:
-        config = json.loads((folder / "prior.json").read_bytes())
-        if (version := config["format_version"]) != FORMAT_VERSION:
-            raise ModelError(f"the prior in {folder} has format {version}; this ctcdiac reads {FORMAT_VERSION}")
-        tensors = load_file(folder / "prior.safetensors")
-        with torch.random.fork_rng(devices=[]):  # leave the caller's random numbers alone
-            network = Network(config["width"])
-        network.load_state_dict(
-            {name: tensors[name].float() * tensors.get(f"{name}.scale", 1) for name in network.state_dict()}
-        )
-    except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
-        raise ModelError(f"the prior in {folder} is damaged: {error!r}") from error
-    return network
+    if not storage.holds(folder, NAME):
+        raise ModelError(f"no text prior {str(folder)!r}: give 'ar', or a folder that holds {NAME}.json")
+    return storage.read(folder, NAME, lambda settings: Network(settings["width"]))[0]

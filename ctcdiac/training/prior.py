@@ -16,7 +16,8 @@ from ..device import pick_device
 from ..errors import Error, InputError, TrainingError
 from ..manifest import open_manifest
 from ..orthography.conventions import POSSIBLE, UNKNOWN
-from ..prior.network import Network, load_network, save_network
+from ..prior.network import NAME, Network, load_network, save_network
+from ..weights import storage
 from .fragments import Corpus, batches, encode_corpus, join
 from .guards import check_loss
 
@@ -37,7 +38,7 @@ def train_prior(
     A corpus that is listed several times counts that much more. `dev` sets the temperature.
     `start` is an earlier run's folder to go on from.
     """
-    if (output / "prior.json").exists():
+    if storage.holds(output, NAME):
         raise TrainingError(f"{output} already holds a prior: name a new folder, and to go on, start from this one")
     torch.manual_seed(0)
     device = pick_device()
@@ -80,8 +81,8 @@ def _optimizers(network: Network, on_gpu: bool) -> list[torch.optim.Optimizer]:
     others = [parameter for parameter in network.parameters() if all(parameter is not m for m in matrices)]
     adam = partial(torch.optim.AdamW, betas=(0.9, 0.98), fused=True)
     # Muon learns more from a step, but it multiplies in bfloat16, which is very slow on most CPUs.
-    muon = partial(torch.optim.Muon, adjust_lr_fn="match_rms_adamw")
-    return [(muon if on_gpu else adam)(matrices, weight_decay=0.1), adam(others, weight_decay=0.0)]
+    first = partial(torch.optim.Muon, adjust_lr_fn="match_rms_adamw") if on_gpu else adam
+    return [first(matrices, weight_decay=0.1), adam(others, weight_decay=0.0)]
 
 
 def _loss(logits: Tensor, possible: Tensor) -> Tensor:
