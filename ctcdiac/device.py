@@ -16,10 +16,5 @@ def pick_device(device: str | int | torch.device | None = None) -> torch.device:
         return torch.device("cuda" if torch.cuda.is_available() else "cpu")
     try:
         return torch.empty(0, device=device).device
-    except (
-        AssertionError,
-        ImportError,
-        RuntimeError,
-        TypeError,
-    ) as error:  # each back end fails in its own way
+    except (AssertionError, ImportError, RuntimeError, TypeError) as error:  # each back end fails in its own way
         raise InputError(f"cannot use device {device!r}: {str(error).splitlines()[0]}") from error

@@ -53,11 +53,14 @@ def test_clips_shorter_than_the_models_first_window(length, frames):
     assert chunks.log_probs(Clock(20, 150), np.ones(length, np.float32)).shape == (frames, 2)
 
 
-def test_a_wrong_frame_duration_is_refused():
+@pytest.mark.parametrize(
+    ("length", "message"), [(60_000, "500 frames for 20 s.* 1000"), (2000, "50 frames for 2 s.* 100")]
+)
+def test_a_wrong_frame_duration_is_refused(length, message):
     model = Clock(40, 25)
     model.frame_duration = 0.02
-    with pytest.raises(ModelError, match=r"500 frames for 20 s.*calls for 1000"):
-        chunks.log_probs(model, np.zeros(60_000, np.float32))
+    with pytest.raises(ModelError, match=message):
+        chunks.log_probs(model, np.zeros(length, np.float32))
 
 
 def test_a_wrong_width_is_refused():

@@ -57,6 +57,7 @@ def test_text_from_standard_input_with_the_hub_switched_off():
         (["missing.wav", BARE], "missing.wav: No such file"),
         (["cp1256.txt", BARE], "not audio"),
         ([CLIP, "cp1256.txt"], "pass --text-file cp1256.txt"),
+        ([BARE, CLIP], "the audio comes first"),
         ([CLIP, "missing.txt"], "pass --text-file missing.txt"),
         ([CLIP, "-f", "missing.txt"], "No such file"),
         ([CLIP, "-f", "cp1256.txt"], "not UTF-8"),

@@ -61,6 +61,13 @@ def test_every_architecture(tmp_path, monkeypatch, architecture):
     np.testing.assert_array_equal(pickle.loads(pickle.dumps(model))(samples), frames)
 
 
+@pytest.mark.parametrize(("architecture", "stride"), [("wav2vec2", 0.16), ("wav2vec2-bert", 0.04)])
+def test_adapter_layers_lengthen_the_frames(tmp_path, architecture, stride):
+    model = load_model(tiny_models.save(tmp_path, architecture, add_adapter=True))
+    assert model.frame_duration == stride
+    assert len(chunks.log_probs(model, noise(4))) == pytest.approx(4 / stride, abs=1)
+
+
 def greedy_words(log_probs, vocabulary):
     """Each word with its first frame, and the frame after its last."""
     words, frame, between_words = [], 0, True
@@ -193,6 +200,15 @@ def test_an_unusable_folder_is_a_one_line_error(tmp_path, damage, message):
     with pytest.raises(ModelError, match=message) as error:
         load_model(tmp_path)
     assert "\n" not in str(error.value)
+
+
+def test_code_in_a_checkpoint_is_neither_run_nor_offered(tmp_path, monkeypatch):
+    settings = {"feature_extractor_type": "Own", "auto_map": {"AutoFeatureExtractor": "own.Own"}}
+    (tiny_models.save(tmp_path) / "preprocessor_config.json").write_text(json.dumps(settings))
+    (tmp_path / "own.py").write_text("class Own: ...")
+    monkeypatch.setattr("builtins.input", lambda prompt: pytest.fail("transformers asked whether to run it"))
+    with pytest.raises(ModelError, match="custom code"):
+        load_model(tmp_path)
 
 
 def test_other_unusable_models(folder):

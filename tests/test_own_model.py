@@ -28,12 +28,21 @@ def test_the_documented_onnx_model_agrees_with_its_source(tmp_path, monkeypatch)
     torch.testing.assert_close(onnx, source, atol=1e-4, rtol=0)
 
 
+def test_an_onnx_file_is_pointed_to_the_wrapper(tmp_path):
+    (tmp_path / "model.onnx").touch()
+    with pytest.raises(ModelError, match="Your own model"):
+        load_model(tmp_path / "model.onnx")
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [
         ({"vocabulary": ["<pad>", "|"]}, "must be a Vocabulary, got list"),
         ({"frame_duration": 20}, "frame_duration in seconds"),
         ({"sampling_rate": None}, "sampling_rate in Hz"),
+        ({"sampling_rate": "16000"}, "sampling_rate in Hz"),
+        ({"sampling_rate": 16}, "sampling_rate in Hz"),
+        ({"frame_duration": "0.02"}, "frame_duration in seconds"),
         ({}, "callable"),
     ],
 )

@@ -11,6 +11,7 @@ from . import AcousticModel
 WINDOW = 20.0  # seconds that the model hears at once
 CONTEXT = 2.0  # seconds at each inner edge of a window that are heard, but taken from its neighbour
 SHORTEST = 0.25  # seconds; longer than the first window of any model we know
+SLACK = 0.5  # seconds that a model's frames may add or lose at the edges; only a longer input shows its stride
 PATIENCE = 1.0  # seconds before a progress bar shows
 
 
@@ -32,13 +33,7 @@ def log_probs(model: AcousticModel, samples: np.ndarray) -> np.ndarray:
     starts = range(0, math.ceil(len(samples) / hop) - 2 * context, window - 2 * context)
     kept = []
     for start in tqdm(starts, "Listening", unit="window", leave=False, delay=PATIENCE, disable=None):
-        heard = samples[round(start * hop) : round((start + window) * hop)]
-        frames = _run(model, heard)
-        if abs(len(frames) - len(heard) / hop) > context / 4:
-            raise ModelError(
-                f"the model gave {len(frames)} frames for {len(heard) / model.sampling_rate:g} s, where its "
-                f"frame_duration of {model.frame_duration:g} s calls for {len(heard) / hop:.0f}"
-            )
+        frames = _run(model, samples[round(start * hop) : round((start + window) * hop)])
         kept.append(frames[context if start else 0 : None if start == starts[-1] else window - context])
     return np.concatenate(kept)
 
@@ -49,5 +44,11 @@ def _run(model: AcousticModel, samples: np.ndarray) -> np.ndarray:
         raise ModelError(
             f"the model must return [frames, {len(model.vocabulary)}], as wide as its vocabulary; "
             f"it returned {list(frames.shape)}"
+        )
+    seconds = len(samples) / model.sampling_rate
+    if seconds > 2 * SLACK and abs(len(frames) * model.frame_duration - seconds) > SLACK:
+        raise ModelError(
+            f"the model gave {len(frames)} frames for {seconds:g} s, where its "
+            f"frame_duration of {model.frame_duration:g} s calls for {seconds / model.frame_duration:.0f}"
         )
     return frames

@@ -111,6 +111,8 @@ def read_network(name: str, language: str | None) -> tuple[Any, list[str]]:
     if not os.path.isdir(name) and (match := re.fullmatch(r"(.+):([\w-]+)", name)):
         name, adapter = match.groups()
     name = locate(name)
+    if name.endswith((".onnx", ".nemo")):
+        raise ModelError(f"{name} needs a small wrapper in Python: see 'Your own model' in docs/models.md")
     if os.path.exists(name) and not os.path.isfile(os.path.join(name, transformers.CONFIG_NAME)):
         raise ModelError(f"{name} is not a model's folder: it has no {transformers.CONFIG_NAME}")
     config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
@@ -120,7 +122,7 @@ def read_network(name: str, language: str | None) -> tuple[Any, list[str]]:
     if adapter or getattr(config, "adapter_attn_dim", None):
         adapter = _choose_adapter(name, adapter, language)
     network, report = transformers.AutoModelForCTC.from_pretrained(
-        name, dtype=torch.float32, output_loading_info=True, **_adapter_option(adapter)
+        name, dtype=torch.float32, trust_remote_code=False, output_loading_info=True, **_adapter_option(adapter)
     )
     missing = sorted(report["missing_keys"])
     for key in [key for key in missing if key.endswith("masked_spec_embed")]:  # it serves training only
@@ -133,7 +135,7 @@ def read_processor(network: Any) -> tuple[Any, Any]:
     """Extractor and tokenizer, each on its own: a whole processor may import a language model's decoder."""
     name = locate(network.name_or_path)
     tokenizer = _read_tokenizer(name, getattr(network, "target_lang", None))
-    return transformers.AutoFeatureExtractor.from_pretrained(name), tokenizer
+    return transformers.AutoFeatureExtractor.from_pretrained(name, trust_remote_code=False), tokenizer
 
 
 def read_vocabulary(tokenizer: Any, config: Any, width: int) -> Vocabulary:

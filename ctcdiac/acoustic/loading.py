@@ -2,8 +2,10 @@
 
 import os
 import threading
+from numbers import Real
 from typing import Any
 
+from ..audio import is_rate
 from ..errors import ModelError
 from ..orthography import ORTHOGRAPHIES, Orthography, get_orthography
 from ..vocabulary import Vocabulary
@@ -37,12 +39,11 @@ def load_model(model: Any = None, *, language: str | Orthography = "ar", device:
 def _load(model: Any, code: str | None, device: Any) -> AcousticModel:
     # Imported late: each back end takes seconds to import, and a user's own model needs neither.
     if isinstance(model, str | os.PathLike | None):
-        from ..device import pick_device
         from . import whisper
 
         model = os.path.expanduser(whisper.BUILT_IN if model is None else model)
         if whisper.is_folder(model):
-            return whisper.WhisperCTC.load(model, pick_device(device))
+            return whisper.WhisperCTC.load(model, device)
 
     from . import huggingface
 
@@ -54,9 +55,11 @@ def _load(model: Any, code: str | None, device: Any) -> AcousticModel:
 def _checked(model: Any) -> AcousticModel:
     if not isinstance(model.vocabulary, Vocabulary):
         raise ModelError(f"a model's vocabulary must be a Vocabulary, got {type(model.vocabulary).__name__}")
-    rate, frame_duration = (getattr(model, name, None) or 0 for name in ("sampling_rate", "frame_duration"))
-    if not (rate > 0 and 0 < frame_duration < 1):
-        raise ModelError("a model needs a sampling_rate in Hz and a frame_duration in seconds")
+    rate, frame_duration = (getattr(model, name, None) for name in ("sampling_rate", "frame_duration"))
+    if not (is_rate(rate) and isinstance(frame_duration, Real) and 0 < float(frame_duration) < 1):
+        raise ModelError(
+            f"a model needs a sampling_rate in Hz and a frame_duration in seconds, got {rate!r} and {frame_duration!r}"
+        )
     if not callable(model):
         raise ModelError("a model must be callable: samples -> log-probabilities")
     return model

@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 import sys
+from contextlib import suppress
 
 from ..errors import InputError
 from ._options import add_model_options, model_options
@@ -20,7 +21,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     text = _read(args.text) if args.text_file else args.text
     if not args.text_file and (text.endswith(".txt") or ("." in text and os.path.isfile(text))):
-        raise InputError(f"{text} looks like a file: to read the transcript from it, pass --text-file {text}")
+        remedy = f"to read the transcript from it, pass --text-file {text}"
+        raise InputError(
+            f"{text} looks like a file: {remedy if os.path.exists(args.audio) else 'the audio comes first'}"
+        )
 
     from ..diacritizer import Diacritizer
 
@@ -32,8 +36,7 @@ def _read(name: str) -> str:
     """The file's text, less the line break that `print` puts back."""
     from_stdin = name == "-"
     source = sys.stdin.fileno() if from_stdin else name
-    with open(source, encoding="utf-8-sig", errors="replace", closefd=not from_stdin) as file:
-        text = file.read()
-    if "\0" in text or "\N{REPLACEMENT CHARACTER}" in text:
-        raise InputError(f"{'standard input' if from_stdin else name} is not UTF-8 text: save it as UTF-8")
-    return text.removesuffix("\n")
+    with suppress(UnicodeDecodeError), open(source, encoding="utf-8-sig", closefd=not from_stdin) as file:
+        if "\0" not in (text := file.read()):
+            return text.removesuffix("\n")
+    raise InputError(f"{'standard input' if from_stdin else name} is not UTF-8 text: save it as UTF-8")
