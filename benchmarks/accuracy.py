@@ -22,17 +22,12 @@ from ctcdiac.orthography.arabic import ARABIC, CLASSES, SUKUN
 from ctcdiac.pauses import endings
 
 from .conditions import CONDITIONS, RATE
-from .speech import percent, row
+from .speech import calibration_error, likeliest, percent, row
 
 
 def greedy(log_probs, vocabulary):
     columns = (column for column, _ in itertools.groupby(log_probs.argmax(1)) if column != vocabulary.blank)
     return "".join(vocabulary.tokens[column] for column in columns).replace(vocabulary.word_delimiter, " ")
-
-
-def likeliest(text, prior):
-    readings = iter(prior(text).argmax(1))
-    return "".join(unit.written[next(readings)] if unit.letter else unit.text for unit in ARABIC.split(text))
 
 
 def decode(diacritizer, log_probs, text):
@@ -59,34 +54,23 @@ def share(scores, flags, among):
     return Counts(*(np.add.reduceat(x.astype(int), scores.bounds[:-1]) for x in (flags & among, among)))
 
 
-def calibration_error(confidences, right):
-    """The expected gap between confidence and accuracy, in ten bins of equal width."""
-    bins = np.minimum(confidences * 10, 9).astype(int)
-    return np.abs(np.bincount(bins, confidences - right)).sum() / len(right)
-
-
 class Scorer:
     def __init__(self, rows):
         self.references = [row.text for row in rows]
-        self.dialogue = np.array([row.get("source") == "dialogue" for row in rows])
+        self.sources = np.array([row.get("source") or "other" for row in rows])
+        self.dialogue = self.sources == "dialogue"
         self.speech = ~self.dialogue
 
     def __call__(self, texts, part, match="exact"):
         pairs = (list(itertools.compress(lines, part)) for lines in (self.references, texts))
         return metrics.compare(*pairs, match=match)
 
+    def audible(self, part):
+        return np.concatenate([audible(text) for text in itertools.compress(self.references, part)])
+
 
 def systems_table(score, systems):
-    row(
-        "System",
-        "Speech DER",
-        "With bare letters",
-        "No case endings",
-        "WER",
-        "Dialogue DER",
-        "p",
-        header=True,
-    )
+    row("System", "Speech DER", "With bare letters", "No case endings", "WER", "Dialogue DER", "p", header=True)
     default = score(systems["Audio and prior (the default)"], score.speech).der(no_diacritic=False)
     for name, texts in systems.items():
         speech, dialogue = (score(texts, part, "align") for part in (score.speech, score.dialogue))
@@ -102,7 +86,7 @@ def details_table(score, fused, confidences, best, audio, prior):
         scores = score(fused, part)
         texts = fused, best, audio, prior
         wrong, best_wrong, audio_wrong, prior_wrong = (score(x, part).given != scores.expected for x in texts)
-        heard = np.concatenate([audible(text) for text in itertools.compress(score.references, part)])
+        heard = score.audible(part)
         marked = scores.expected > 0
         sure = np.concatenate(list(itertools.compress(confidences, part)))
         respelled = [conventions.standardize(text) for text in itertools.compress(score.references, part)]
@@ -120,11 +104,31 @@ def details_table(score, fused, confidences, best, audio, prior):
                 ),
                 "Errors on letters that cannot be heard": percent(share(scores, ~heard, wrong & marked)),
                 "Errors among the least confident 5% of letters": percent(share(scores, doubtful, wrong & marked)),
-                "Expected calibration error": f"{calibration_error(sure[marked], ~wrong[marked]):.3f}",
+                "Expected calibration error": calibration_error(sure[marked], ~wrong[marked]),
             }
         )
     for measure in columns[0]:
         row(measure, *(column[measure] for column in columns))
+
+
+def sources_table(score, fused, audio):
+    row("Source", "Clips", "DER", "DER on audible letters: the audio alone", header=True)
+    for source in np.unique(score.sources):
+        part = score.sources == source
+        alone = score(audio, part)
+        rates = (
+            score(fused, part).der(no_diacritic=False),
+            share(alone, alone.given != alone.expected, score.audible(part)),
+        )
+        row(source, str(part.sum()), *map(percent, rates))
+
+
+def conditions_table(score, runs):
+    row("Recording", "Speech DER", "Dialogue DER", "Speech DER, the audio alone", "Refused", header=True)
+    for name, (_, fused, confidences, audio) in runs.items():
+        cells = ((fused, score.speech), (fused, score.dialogue), (audio, score.speech))
+        refused = sum(not any(clip) for clip in confidences)
+        row(name, *(percent(score(*cell).der(no_diacritic=False)) for cell in cells), str(refused))
 
 
 def main():
@@ -150,7 +154,7 @@ def main():
 
     runs = {name: run(change) for name, change in CONDITIONS.items()}
     outputs, fused, confidences, audio = runs["as recorded"]
-    prior = [likeliest(text, diacritizer.prior) for text in bare]
+    prior = [likeliest(text, diacritizer.prior(text)) for text in bare]
     lattices = (build_lattice(text, vocabulary) for text in bare)
     best = [result.text for result in map(viterbi, outputs, lattices)]
     systems = {
@@ -165,11 +169,9 @@ def main():
     print()
     details_table(score, fused, confidences, best, audio, prior)
     print()
-    row("Recording", "Speech DER", "Dialogue DER", "Speech DER, the audio alone", "Refused", header=True)
-    for name, (_, fused, confidences, audio) in runs.items():
-        cells = ((fused, score.speech), (fused, score.dialogue), (audio, score.speech))
-        refused = sum(not any(clip) for clip in confidences)
-        row(name, *(percent(score(*cell).der(no_diacritic=False)) for cell in cells), str(refused))
+    sources_table(score, fused, audio)
+    print()
+    conditions_table(score, runs)
 
 
 if __name__ == "__main__":

@@ -16,9 +16,8 @@ from ctcdiac import AlignmentError, Diacritizer
 from ctcdiac.audio import load_audio
 from ctcdiac.manifest import read_manifest
 
+from .conditions import RATE
 from .speech import row
-
-RATE = 16_000
 
 
 def xlsr(device):
@@ -39,9 +38,9 @@ def xlsr(device):
     return torch.inference_mode()(lambda samples: model(torch.tensor(samples)[None].to(device)).logits.cpu())
 
 
-def seconds(function, *arguments):
+def seconds(function, argument):
     start = time.perf_counter()
-    function(*arguments)
+    function(argument)
     return time.perf_counter() - start
 
 
@@ -57,15 +56,18 @@ def main():
     rows = everything[:: max(1, len(everything) // args.clips)]
 
     diacritizer = Diacritizer(device=args.device)
-    jobs = [(clip.audio, diacritizer.orthography.strip(clip.text)) for clip in rows]
-    for clip in everything:  # the warm-up, and the test of memory
-        with suppress(AlignmentError):
+
+    def diacritize(clip):
+        with suppress(AlignmentError):  # a refusal comes after all the work
             diacritizer(clip.audio, diacritizer.orthography.strip(clip.text))
+
+    for clip in everything:  # the warm-up, and the test of memory
+        diacritize(clip)
     memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
     forward, samples = xlsr(args.device), [load_audio(clip.audio, RATE) for clip in rows]
     for clip in samples if args.device != "cpu" else samples[:1]:  # a GPU plans for each new length
         forward(clip)
-    times = [(seconds(diacritizer, *job), seconds(forward, clip)) for job, clip in zip(jobs, samples, strict=True)]
+    times = [(seconds(diacritize, clip), seconds(forward, sound)) for clip, sound in zip(rows, samples, strict=True)]
     ours, theirs = map(sum, zip(*times, strict=True))
     audio = sum(map(len, samples)) / RATE
 
