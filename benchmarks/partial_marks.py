@@ -20,10 +20,9 @@ from ctcdiac.acoustic.network import Network
 from ctcdiac.device import pick_device
 from ctcdiac.manifest import read_manifest
 from ctcdiac.orthography.arabic import ARABIC
-from ctcdiac.training.learners import Criterion, HeadLearner
-from ctcdiac.training.loop import optimize
 from ctcdiac.training.loss import lattice_loss
 from ctcdiac.training.recipe import FROZEN, read_clips
+from ctcdiac.training.recipe.learners import Criterion, HeadLearner, optimize
 from ctcdiac.training.targets import Speller, encode
 
 from .speech import percent, row
@@ -75,7 +74,7 @@ def main():
     def load(rows):
         return encoder.prepare(read_clips(rows, ARABIC, device, Counter()))
 
-    clips = [clip for clip in load(read_manifest(args.speech / "train.jsonl")) if not any(map(str.isdigit, clip.text))]
+    clips = load(read_manifest(args.speech / "train.jsonl"))
     test = load(r for r in read_manifest(args.speech / "test.jsonl") if r.get("source") != "dialogue")
     rng = random.Random(0)
     row("Transcripts", "Letters marked", "Unknown marks", "Speech DER", "Coverage", header=True)

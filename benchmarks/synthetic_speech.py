@@ -13,9 +13,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ctcdiac.complexity import clean
-from ctcdiac.training.synthetic import VOICES
-
-TEST_VOICES = ("f2", "f4", "m3", "m7", "klatt2", "Annie", "linda", "robert")
+from ctcdiac.training.synthetic import HELD_OUT_VOICES, VOICES
 
 
 def read_sentences(path: Path) -> list[str]:
@@ -56,7 +54,7 @@ def main() -> None:
     kept = [line for text, line in distinct.items() if 0 < len(text) < 100 and not any(map(str.isdigit, text))]
     sentences = iter(random.Random(0).sample(kept, len(kept)))
     args.folder.mkdir(parents=True)
-    record(sentences, args.language, TEST_VOICES, args.test_seconds, args.folder / "test.jsonl")
+    record(sentences, args.language, HELD_OUT_VOICES, args.test_seconds, args.folder / "test.jsonl")
     record(sentences, args.language, VOICES, args.train_seconds, args.folder / "train.jsonl")
 
 

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from ctcdiac import Error, InputError
+from ctcdiac import Error, InputError, complexity
 from ctcdiac.complexity import ceps, cer, clean, correlate, entropy, graphemes, phoneme_inventory, read_table
 
 TABLE = """\
@@ -27,6 +27,26 @@ def test_entropy_and_graphemes_count_the_space_but_no_line_break():
 def test_what_is_not_text_is_refused(lines):
     with pytest.raises(InputError, match="lines of text"):
         entropy(lines)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: clean(None),
+        lambda: ceps(None, seconds=1, characters=1),
+        lambda: ceps(0.1, seconds="1", characters=1),
+        lambda: complexity.respell(None, "jamo"),
+        lambda: complexity.respell("a", ["jamo"]),
+        lambda: complexity.phonemize(["a"], None),
+        lambda: complexity.logographicity(["a"], "en", samples=None),
+        lambda: complexity.logographicity(["a"], "en", seed=-1),
+        lambda: correlate(None),
+        lambda: correlate([{"cer_pct": "1", "graphemes": 2}]),
+    ],
+)
+def test_a_value_of_the_wrong_kind_is_refused(call):
+    with pytest.raises(InputError):
+        call()
 
 
 def test_entropy_loads_no_heavy_library():

@@ -1,7 +1,7 @@
 import csv
 import json
 import subprocess
-from functools import partial
+from functools import partialmethod
 
 import pytest
 
@@ -44,9 +44,28 @@ def test_respell_and_measure_in_another_spelling(tmp_path, capsys):
     assert complexity(capsys, "measure", path, "--spelling", "pinyin")[1][0] == "4"
 
 
+def test_marks_are_measured_in_each_spelling(tmp_path, capsys):
+    path = write(tmp_path / "vi.txt", "Ế, ê e\n")
+    counts = [
+        complexity(capsys, "measure", path, "--spelling", spelling, "--language", "vi")[1]
+        for spelling in ("mark", "class", "fused")
+    ]
+    assert counts == [["4", "1.91"], ["4", "1.84"], ["4", "1.92"]]
+
+
+def test_a_spelling_for_another_script_is_refused(tmp_path, capsys):
+    path = write(tmp_path / "ko.txt", "한글\n")
+    assert "converted to kana" in complexity(capsys, "measure", path, "--spelling", "kana")
+    assert "converted to pinyin" in complexity(capsys, "respell", path, "pinyin")
+    assert "no Arabic marks" in complexity(capsys, "measure", path, "--spelling", "fused")
+
+
 def test_errors(tmp_path, capsys):
     path = write(tmp_path / "out.jsonl", '{"text": "Ab cd!", "pred_text": "ab c", "duration": 0.5}\n')
     assert complexity(capsys, "errors", path)[1] == ["20.00", "2.23"]
+    sheet = write(tmp_path / "out.csv", "text;pred_text;duration\nAb cd!;ab c;0,5\n")
+    assert complexity(capsys, "errors", sheet)[1] == ["20.00", "2.23"]
+    assert "duration must be a number" in complexity(capsys, "errors", write(sheet, sheet.read_text() + "a;a;-0,1\n"))
     assert "line 1: a row needs" in complexity(capsys, "errors", write(path, '{"text": "a"}\n'))
 
 
@@ -57,6 +76,13 @@ def test_correlate_plots_labels_as_text_and_replaces_no_file(tmp_path, capsys):
     assert printed[1] == ["all", "cer_pct", "graphemes", "3", "0.50", "0.67"]
     assert plot.read_bytes().startswith(PNG)
     assert "needs a new" in complexity(capsys, "correlate", table, "--plot", plot)
+
+
+@pytest.mark.filterwarnings("error:Glyph")
+def test_a_character_that_no_font_has_is_drawn_as_its_number(tmp_path, capsys):
+    table = write(tmp_path / "table.csv", "language,cer_pct,graphemes\na\U0005abcd,1,20\n")
+    complexity(capsys, "correlate", table, "--plot", tmp_path / "plot.svg")
+    assert "aU+5ABCD" in (tmp_path / "plot.svg").read_text()
 
 
 def test_logographicity_prints_both_variants_and_draws_the_attention(tmp_path, capsys):
@@ -80,7 +106,7 @@ def plan(tmp_path):
 
 
 def test_a_study_trains_each_spelling_once(plan, tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr(recipe, "Settings", partial(recipe.Settings, batch_seconds=2))
+    monkeypatch.setattr(recipe.Settings, "__init__", partialmethod(recipe.Settings.__init__, batch_seconds=2))
     phoible = write(tmp_path / "phoible.csv", "inventory_id,iso639_3,phonemes\n1,ces,39\n")
     output = tmp_path / "study"
     command = ["study", plan, "-o", output, "--seconds", 1.8, "--epochs", 60, "--phoible", phoible]
@@ -106,4 +132,8 @@ def test_a_study_that_cannot_run_says_why(plan, tmp_path, capsys):
     assert "not empty" in complexity(capsys, "study", plan, "-o", tmp_path)
     write(plan, plan.read_text().replace("mark", "runes"))
     assert "line 3: unknown spelling 'runes'" in complexity(capsys, "study", plan, "-o", tmp_path / "other")
+    write(plan, plan.read_text().replace("runes", "jamo"))
+    assert "line 3: the text has nothing" in complexity(capsys, "study", plan, "-o", tmp_path / "other")
+    write(plan, plan.read_text().replace("cs,written", "=1+1,written"))
+    assert "line 2: the language must be" in complexity(capsys, "study", plan, "-o", tmp_path / "other")
     assert not (tmp_path / "other").exists()

@@ -17,9 +17,8 @@ import transformers
 from ctcdiac import Diacritizer, InputError, ModelError, TrainingError, metrics
 from ctcdiac.manifest import read_manifest
 from ctcdiac.orthography.arabic import ARABIC, DAMMA, FATHA, KASRA
-from ctcdiac.training import trainer
-from ctcdiac.training.checkpoint import read_checkpoint, with_vocabulary
-from ctcdiac.training.finetune import finetune
+from ctcdiac.training.finetune import finetune, trainer
+from ctcdiac.training.finetune.checkpoint import read_checkpoint, with_vocabulary
 from ctcdiac.training.guards import check_not_blank
 from ctcdiac.training.targets import Speller
 
@@ -171,10 +170,10 @@ def test_two_processes_train_as_one_does_with_twice_the_batch(tmp_path, folder, 
     }
     script = f"""
 from ctcdiac.manifest import read_manifest
-from ctcdiac.training import finetune, trainer
+from ctcdiac.training.finetune import finetune, trainer
 trainer.check_not_blank = lambda *_: None
 rows, dev = map(read_manifest, [{str(folder / "train.jsonl")!r}, {str(folder / "dev.jsonl")!r}])
-print(finetune.finetune(rows, {str(tmp_path / "two")!r}, {str(checkpoint)!r}, dev=dev, **{settings}).dev_der)
+print(finetune(rows, {str(tmp_path / "two")!r}, {str(checkpoint)!r}, dev=dev, **{settings}).dev_der)
 """
     with socket.socket() as spare:
         spare.bind(("127.0.0.1", 0))
@@ -224,7 +223,7 @@ def test_unusable_rows_are_counted_and_dropped(tmp_path, rows, checkpoint, no_bl
         "missing or unreadable audio": 1,
         "empty or malformed row": 1,
         "no letters in the text": 1,
-        "not between 0.25 and 40 s long": 1,
+        "shorter than 0.25 s": 1,
     }
     with pytest.raises(TrainingError, match=r"only 1 of 6 training rows.*text too long"):
         finetune(mixed[5:], tmp_path / "few", checkpoint)
@@ -241,8 +240,10 @@ def test_a_run_that_diverges_or_stays_blank_stops_with_the_reason(tmp_path, rows
     network.lm_head.bias.data[tiny_models.BLANK] = 20
     network.save_pretrained(mute)
     with pytest.raises(TrainingError, match="only blanks"):
-        finetune(rows[-8:], tmp_path / "blank", mute, **SETTINGS | {"epochs": 1})
+        finetune(rows[-8:], tmp_path / "blank", mute, **SETTINGS | {"epochs": 2})
     assert not list(tmp_path.glob("[nb]*/model.safetensors"))
+    with pytest.raises(TrainingError, match=r"only blanks.*failed-2"):  # other settings may use the folder
+        finetune(rows[-8:], tmp_path / "blank", mute, **SETTINGS | {"epochs": 3})
 
 
 def test_a_model_that_writes_only_blanks_and_delimiters_counts_as_blank():
@@ -270,7 +271,9 @@ def test_nothing_but_its_own_run_is_overwritten(tmp_path, rows, checkpoint, no_b
         finetune(rows[-5:], tmp_path / "out", checkpoint, **settings | {"learning_rate": 1e-3})
 
 
-@pytest.mark.parametrize("option", [{"unknown_marks": "guess"}, {"epochs": 0}, {"no_such_argument": 1}])
+@pytest.mark.parametrize(
+    "option", [{"unknown_marks": "guess"}, {"epochs": 0}, {"batch_size": None}, {"seed": -1}, {"no_such_argument": 1}]
+)
 def test_bad_options(tmp_path, rows, checkpoint, option):
     with pytest.raises(InputError, match=next(iter(option))):
         finetune(rows, tmp_path, checkpoint, **option)

@@ -10,15 +10,15 @@ import torch
 from speech import VOCABULARY, say, tokens_of
 
 from ctcdiac import Diacritizer, InputError, TrainingError
-from ctcdiac.acoustic.whisper import BUILT_IN, read_folder, write_folder
+from ctcdiac.acoustic.whisper import BUILT_IN, is_folder, read_folder, write_folder
 from ctcdiac.cli import main
 from ctcdiac.manifest import read_manifest
 from ctcdiac.orthography.arabic import ARABIC, CLASSES
-from ctcdiac.training import splicing, synthetic
-from ctcdiac.training.augment import augmented_features
-from ctcdiac.training.labels import WILDCARD, Clip, Labeller
-from ctcdiac.training.learners import Criterion
-from ctcdiac.training.recipe import Settings, train
+from ctcdiac.training import synthetic
+from ctcdiac.training.recipe import Settings, splicing, train
+from ctcdiac.training.recipe.augment import augmented_features
+from ctcdiac.training.recipe.labels import WILDCARD, Clip, Labeller
+from ctcdiac.training.recipe.learners import Criterion
 from ctcdiac.training.targets import Speller, encode
 
 WORDS = ["كَتَبَ", "كُتِبَ", "كُتُبٌ", "عَلِمَ", "عُلِمَ", "عِلْمٌ"]
@@ -84,12 +84,17 @@ def test_a_run_that_diverges_stops(manifest, tmp_path):
         train(read_manifest(manifest), tmp_path, settings=Settings(batch_seconds=2, learning_rate=1e20))
 
 
-def test_a_run_that_ends_in_blanks_stops(manifest, tmp_path):
+def test_a_run_that_ends_in_blanks_stops_and_frees_its_folder(manifest, tmp_path):
     network, vocabulary = read_folder(BUILT_IN)
     network.head[-1].bias.data[vocabulary.blank] = 100
     write_folder(tmp_path / "mute", network, vocabulary)
-    with pytest.raises(TrainingError, match="only blanks"):
-        train(read_manifest(manifest), tmp_path / "out", start=tmp_path / "mute", settings=Settings(epochs=1))
+    rows, output = list(read_manifest(manifest)), tmp_path / "out"
+    for aside in ("failed-1", "failed-2"):
+        with pytest.raises(TrainingError, match=f"only blanks.*{aside}"):
+            train(rows, output, start=tmp_path / "mute", settings=Settings(epochs=1))
+        assert (is_folder(output), is_folder(output / aside)) == (False, True)
+    train(rows, output, start=BUILT_IN, settings=Settings(epochs=1))
+    assert is_folder(output)
 
 
 def test_transcripts_without_the_languages_marks_are_refused(manifest, tmp_path):
@@ -102,7 +107,10 @@ def test_transcripts_without_the_languages_marks_are_refused(manifest, tmp_path)
 
 
 def test_bad_settings_are_refused(manifest, tmp_path, capsys):
-    for options in ({"epochs": 0}, {"learning_rate": float("nan")}, {"synthetic": 5}):
+    for options in ({"rows": str(manifest)}, {"dev": None}, {"output": None}, {"start": 1}, {"settings": {"seed": 1}}):
+        with pytest.raises(InputError, match=f"{next(iter(options))} must"):
+            train(**{"rows": read_manifest(manifest), "output": tmp_path} | options)
+    for options in ({"epochs": 0}, {"epochs": None}, {"learning_rate": float("nan")}, {"synthetic": 5}, {"seed": "1"}):
         with pytest.raises(InputError, match=next(iter(options))):
             Settings(**options)
     assert main(["train", str(manifest), "-o", str(tmp_path), "--unknown-marks", "bare"]) == 1

@@ -39,6 +39,7 @@ def test_known_words_are_phonemized(language, line, expected):
     words, nothing = phonemize([line, "..."], language)
     assert [(word, " ".join(phonemes)) for word, phonemes in words] == list(expected.items())
     assert nothing == []
+    assert phonemize(f"{line}\n...", language) == [words, nothing]
 
 
 def test_unknown_names_are_refused():

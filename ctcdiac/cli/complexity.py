@@ -25,7 +25,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     spellings = "kana, romaji, jamo, zhuyin or pinyin"
     sub = action(measure)
     sub.add_argument("text", type=Path, help=_TEXT_HELP)
-    sub.add_argument("--spelling", help=f"convert it first, to {spellings}")
+    sub.add_argument("--spelling", default="written", help=f"count the tokens of mark, class, fused, {spellings}")
+    sub.add_argument("--language", default="ar", help="whose marks, for mark, class and fused (default: %(default)s)")
 
     sub = action(respell)
     sub.add_argument("text", type=Path, help=_TEXT_HELP)
@@ -72,21 +73,30 @@ def run(args: argparse.Namespace) -> None:
 def measure(args: argparse.Namespace) -> None:
     """Count a text's graphemes and their entropy, in lower case and without punctuation."""
     from ..complexity import entropy, graphemes
+    from ..complexity.spellings import check_script, speller
 
-    lines = _spelled(args)
+    spell, texts = speller(args.spelling, args.language), _texts(args.text)
+    check_script(texts, args.spelling, args.language)
+    lines = [spell(text) for text in texts]
     _print_table([{"graphemes": graphemes(lines), "unigram_entropy_bits": entropy(lines)}])
 
 
 def respell(args: argparse.Namespace) -> None:
     """Print a text in another spelling, in lower case and without punctuation."""
-    print(*_spelled(args), sep="\n")
+    from ..complexity import spellings
+
+    texts = _texts(args.text)
+    lines = [spellings.respell(spellings.clean(text), args.spelling) for text in texts]
+    spellings.check_script(texts, args.spelling)
+    print(*lines, sep="\n")
 
 
 def phonemes(args: argparse.Namespace) -> None:
     """Look up the mean size of a language's phoneme inventories."""
-    from ..complexity import phoneme_inventory
+    from ..complexity.tables import phoneme_inventories
 
-    _print_table([{"code": code, "phonemes": phoneme_inventory(args.phoible, code)} for code in args.codes])
+    sizes = phoneme_inventories(args.phoible, args.codes)
+    _print_table([{"code": code, "phonemes": size} for code, size in zip(args.codes, sizes, strict=True)])
 
 
 def logographicity(args: argparse.Namespace) -> None:
@@ -110,16 +120,13 @@ def logographicity(args: argparse.Namespace) -> None:
 def errors(args: argparse.Namespace) -> None:
     """Score a recogniser's output by CER and CEPS, in lower case and without punctuation."""
     from ..complexity import ceps, cer, clean
-    from ..manifest import open_manifest
+    from ..complexity.tables import read_recognised
 
     references, hypotheses, seconds = [], [], 0.0
-    for row in open_manifest(args.manifest):
-        references.append(clean(row.text))
-        try:
-            hypotheses.append(clean(row.get("pred_text")))
-            seconds += float(row.get("duration"))
-        except (AttributeError, TypeError, ValueError) as error:
-            raise row.error("a row needs a pred_text, and a duration in seconds such as 2.5") from error
+    for reference, written, duration in read_recognised(args.manifest):
+        references.append(clean(reference))
+        hypotheses.append(clean(written))
+        seconds += duration
     rate = cer(references, hypotheses)
     per_second = ceps(rate, seconds=seconds, characters=sum(map(len, references)))
     _print_table([{"cer_pct": 100 * rate, "ceps": per_second}])
@@ -155,16 +162,10 @@ def study(args: argparse.Namespace) -> None:
 def _texts(path: Path) -> list[str]:
     from ..manifest import open_manifest
 
-    return [row.text for row in open_manifest(path)] if is_manifest(path) else read_lines(path)
-
-
-def _spelled(args: argparse.Namespace) -> list[str]:
-    from .. import complexity
-
-    lines = [complexity.clean(line) for line in _texts(args.text)]
-    if not any(lines):
-        raise InputError(f"{args.text} has no letters")
-    return [complexity.respell(line, args.spelling) for line in lines] if args.spelling else lines
+    texts = [row.text for row in open_manifest(path)] if is_manifest(path) else read_lines(path)
+    if not any(character.isalpha() for text in texts for character in text):
+        raise InputError(f"{path} has no letters")
+    return texts
 
 
 def _print_correlations(table: Sequence[Mapping[str, Any]]) -> None:

@@ -8,6 +8,8 @@ from statistics import fmean
 import numpy as np
 
 from ..errors import InputError
+from ..training.guards import check_whole
+from .measures import text_lines
 from .phonemes import Pronounced, phonemize
 
 CONTEXT = 3  # words on each side
@@ -67,19 +69,21 @@ class Logographicity:
 
 
 def logographicity(
-    lines: Iterable[str], language: str, *, samples: int = 10_000, epochs: int = 10, seed: int = 0
+    lines: str | Iterable[str], language: str, *, samples: int = 10_000, epochs: int = 10, seed: int = 0
 ) -> Logographicity:
     """Train a model to spell `samples` words of `lines` from phonemes, and measure on a fifth of them."""
-    from .seq2seq import attend
-
-    distinct = dict.fromkeys(line for line in lines if not any(map(str.isdigit, line)))
+    check_whole(1, samples=samples, epochs=epochs)
+    check_whole(0, seed=seed)
+    distinct = dict.fromkeys(line for line in text_lines(lines) if not any(map(str.isdigit, line)))
     chosen = draw_words(phonemize(distinct, language), samples, seed)
     held_out = int(HELD_OUT * len(chosen))
-    if held_out < 1 or epochs < 1:
+    if held_out < 1:
         raise InputError(
-            f"logographicity needs an epoch and at least 5 words that can be read as {language!r}, "
-            f"in lines without digits: got {epochs} and {len(chosen)}"
+            f"logographicity needs at least 5 words that can be read as {language!r}, "
+            f"in lines without digits: got {len(chosen)}"
         )
+    from .seq2seq import attend
+
     examples = [(source, (START, *word, END)) for word, source in chosen]
     results = attend(examples[held_out:], examples[:held_out], epochs=epochs, seed=seed)
     return Logographicity([WordAttention(*word, *result) for word, result in zip(chosen, results, strict=False)])
@@ -95,7 +99,7 @@ def draw_words(sentences: Sequence[Sequence[Pronounced]], count: int, seed: int)
     ]
     shuffle = random.Random(seed).shuffle
     shuffle(windows)
-    windows = sorted(windows, key=lambda window: -len(window[0]) - len(window[2]))[: max(count, 0)]
+    windows = sorted(windows, key=lambda window: -len(window[0]) - len(window[2]))[:count]
     shuffle(windows)
     return [
         (word, (START, *_joined(before), OPEN, *phonemes, CLOSE, *_joined(after), END))

@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from numbers import Real
 from typing import Any, NamedTuple
 
-from ..errors import require
+from ..errors import InputError, require
 
 ERRORS = ("cer_pct", "ceps")
 MEASURES = ("graphemes", "unigram_entropy_bits", "logographicity_pct", "phonemes")
@@ -26,7 +27,12 @@ class Correlation(NamedTuple):
 def correlate(table: Iterable[Setting]) -> list[Correlation]:
     """Each of `ERRORS` against each of `MEASURES`, where three or more settings have both and they vary."""
     pearsonr = require("scipy.stats", extra="complexity").pearsonr
-    table = list(table)
+    table = list(table) if isinstance(table, Iterable) else [table]
+    for setting in table:
+        if not (
+            isinstance(setting, Mapping) and all(isinstance(setting.get(c), Real | None) for c in ERRORS + MEASURES)
+        ):
+            raise InputError(f"a setting must map its measures to numbers, as those of read_table do, got {setting!r}")
     groups = {"all": table, "phonographic": [setting for setting in table if not is_logographic(setting)]}
     correlations = []
     for group, settings in groups.items():

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from ..errors import InputError, require
+from ..training.guards import check_positive
 
 Line = str | Sequence[str]  # characters, or any other tokens
 Lines = str | Iterable[Line]
@@ -50,9 +51,15 @@ def ceps(cer: float, *, seconds: float, characters: int) -> float:
     >>> round(ceps(0.1, seconds=60, characters=900), 2)
     1.58
     """
-    if not (cer >= 0 and seconds > 0 and characters > 0):
-        raise InputError(f"need cer >= 0, seconds > 0 and characters > 0, got {cer}, {seconds} and {characters}")
+    if cer != 0:
+        check_positive(cer=cer)
+    check_positive(seconds=seconds, characters=characters)
     return -math.log1p(-cer) * characters / seconds if cer < 1 else math.inf
+
+
+def text_lines(lines: Lines) -> list[str]:
+    """A text's lines, whether it comes whole or line by line."""
+    return lines.splitlines() if isinstance(lines, str) else ["".join(line) for line in _lines(lines)]
 
 
 def _lines(lines: Lines) -> list[Line]:

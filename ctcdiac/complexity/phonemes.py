@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 from ..errors import Error, InputError, require
+from .measures import text_lines
 from .spellings import clean, japanese, kana, zhuyin
 
 Pronounced = tuple[str, tuple[str, ...]]  # a word as it is written, and its phonemes
@@ -15,12 +16,14 @@ _THAI_REPEAT = "ๆ"
 _THAI_PHONEME = re.compile("[kptc]h|ng|[aou]e|[a-z]")
 
 
-def phonemize(lines: Iterable[str], language: str) -> list[list[Pronounced]]:
+def phonemize(lines: str | Iterable[str], language: str) -> list[list[Pronounced]]:
     """Each line's words, `clean`ed, with their phonemes. A word that cannot be read has none.
 
     `language` is ja, zh, th, or any language that espeak-ng speaks.
     """
-    texts = [clean(line) for line in lines]
+    if not isinstance(language, str):
+        raise InputError(f"language must be a code such as 'ja', got {language!r}")
+    texts = [clean(line) for line in text_lines(lines)]
     own = {"ja": _japanese, "zh": _chinese, "th": _thai}.get(language.partition("-")[0])
     if own:
         return own(texts)

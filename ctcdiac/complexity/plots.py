@@ -33,13 +33,14 @@ def plot_attention(word: WordAttention, path: str | os.PathLike) -> None:
         f"Masked as in the paper: S_w = {word.s_w():.2f}": word.masked(),
         f"Every row masked: S_w = {word.s_w(every_row=True):.2f}": word.masked(every_row=True),
     }
+    (letters, letter_style), (phonemes, phoneme_style) = _legible([*word.word, END]), _legible(word.source)
     rows, columns = word.attention.shape
     figure = _figure(2 + 0.2 * columns, 0.8 + 3 * (0.4 + 0.2 * rows))
     for axes, (title, weights) in zip(figure.subplots(3, sharex=True), panels.items(), strict=True):
         axes.imshow(weights, vmin=0, vmax=1, cmap="Blues")
         axes.set_title(title)
-        axes.set_yticks(range(rows), [*word.word, END], **_plain([word.word]))
-        axes.set_xticks(range(columns), word.source, rotation=90, **_plain(word.source))
+        axes.set_yticks(range(rows), letters, **letter_style)
+        axes.set_xticks(range(columns), phonemes, rotation=90, **phoneme_style)
     figure.savefig(path)
 
 
@@ -47,14 +48,15 @@ def plot_correlations(table: Sequence[Setting], path: str | os.PathLike) -> None
     """A scatter plot for each error rate and measure that the table has."""
     errors, measures = ([name for name in names if having(table, name)] for names in (ERRORS, MEASURES))
     correlations = correlate(table)
+    labels, style = _legible([f" {setting['language']} {setting['writing_system']}" for setting in table])
+    table = [{**setting, "label": label} for setting, label in zip(table, labels, strict=True)]
     figure = _figure(4 * len(measures), 3.8 * len(errors))
     for error, row in zip(errors, figure.subplots(len(errors), len(measures), squeeze=False), strict=True):
         for measure, axes in zip(measures, row, strict=True):
             for setting in having(table, error, measure):
                 point = setting[measure], setting[error]
-                label = f" {setting['language']} {setting['writing_system']}"
                 axes.plot(*point, "C1s" if is_logographic(setting) else "C0o")
-                axes.annotate(label, point, fontsize=6, **_plain([label]))
+                axes.annotate(setting["label"], point, fontsize=6, **style)
             own = (c for c in correlations if (c.error, c.measure) == (error, measure))
             axes.set_title("\n".join(f"{c.settings}: r = {c.r:.2f}, p = {c.p:.2g}" for c in own), fontsize=9)
             axes.set(xlabel=_TITLES[measure], ylabel=_TITLES[error])
@@ -66,10 +68,11 @@ def plot_curves(curves: Mapping[str, Sequence[Mapping[str, float]]], path: str |
     """Each setting's `cer_pct` by `epoch`."""
     figure = _figure(7, 4.5)
     axes = figure.subplots()
-    for name, curve in curves.items():
+    names, style = _legible(list(curves))
+    for name, curve in zip(names, curves.values(), strict=True):
         axes.plot([point["epoch"] for point in curve], [point["cer_pct"] for point in curve], ".-", label=name)
     for text in axes.legend().get_texts():
-        text.update(_plain(list(curves)))
+        text.update(style)
     axes.set(xlabel="Epoch", ylabel=_TITLES["cer_pct"], ylim=0)
     axes.locator_params("x", integer=True)
     figure.savefig(path)
@@ -79,8 +82,8 @@ def _figure(width: float, height: float) -> Any:
     return require("matplotlib.figure", extra="complexity").Figure((width, height), layout="constrained")
 
 
-def _plain(texts: Sequence[str]) -> dict[str, Any]:
-    """Show `texts` as they are: no $ starts a formula, and installed fonts fill the default one's gaps."""
+def _legible(texts: Sequence[str]) -> tuple[list[str], dict[str, Any]]:
+    """`texts`, and a style that shows them as typed. A character that no installed font has becomes its number."""
     fonts = require("matplotlib.font_manager", extra="complexity")
     families, missing = [], set(map(ord, "".join(texts)))
     default = fonts.ttfFontProperty(fonts.get_font(fonts.findfont("DejaVu Sans")))
@@ -90,4 +93,6 @@ def _plain(texts: Sequence[str]) -> dict[str, Any]:
         if "Last Resort" not in font.name and (found := missing & fonts.get_font(font.fname).get_charmap().keys()):
             families.append(font.name)
             missing -= found
-    return {"parse_math": False, "fontfamily": families or None}
+    numbers = {point: f"U+{point:04X}" for point in missing}
+    style = {"parse_math": False, "fontfamily": list(dict.fromkeys([default.name, *families]))}
+    return [text.translate(numbers) for text in texts], style

@@ -1,11 +1,29 @@
 """Other ways to write the same speech."""
 
+import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import Any
 
 from ..errors import InputError, require
+from ..orthography import get_orthography
+from ..orthography.base import check_string
+from ..training import targets
+
+WRITTEN = "written"
+_HAN, _KANA, _HANGUL = "一-鿿", "ぁ-ヿ", "가-힣"
+
+
+class _Written(dict[int, int | None]):
+    """A table for `str.translate` that keeps letters, marks, digits and spaces. It fills as it is used."""
+
+    def __missing__(self, point: int) -> int | None:
+        self[point] = point if chr(point).isspace() or unicodedata.category(chr(point))[0] in "LMN" else None
+        return self[point]
+
+
+_WRITTEN = _Written()
 
 
 def clean(line: str) -> str:
@@ -14,8 +32,7 @@ def clean(line: str) -> str:
     >>> clean("Čaj,  prosím!")
     'čaj prosím'
     """
-    kept = (c for c in line.lower() if c.isspace() or unicodedata.category(c)[0] in "LMN")
-    return " ".join(unicodedata.normalize("NFC", "".join(kept)).split())
+    return " ".join(unicodedata.normalize("NFC", check_string(line).lower().translate(_WRITTEN)).split())
 
 
 def kana(text: str) -> str:
@@ -31,7 +48,7 @@ def romaji(text: str) -> str:
 
 def jamo(text: str) -> str:
     """Korean with each syllable block taken apart into its letters."""
-    return "".join(unicodedata.normalize("NFD", c) if "가" <= c <= "힣" else c for c in text)
+    return re.sub(f"[{_HANGUL}]+", lambda blocks: unicodedata.normalize("NFD", blocks[0]), text)
 
 
 def zhuyin(text: str) -> str:
@@ -47,13 +64,37 @@ def pinyin(text: str) -> str:
 SPELLINGS: dict[str, Callable[[str], str]] = {
     convert.__name__: convert for convert in (kana, romaji, jamo, zhuyin, pinyin)
 }
+_CONVERTED = {"kana": _HAN + _KANA, "romaji": _HAN + _KANA, "jamo": _HANGUL, "zhuyin": _HAN, "pinyin": _HAN}
 
 
 def respell(text: str, spelling: str) -> str:
     """`text` in one of `SPELLINGS`."""
-    if spelling not in SPELLINGS:
-        raise InputError(f"unknown spelling {spelling!r}: choose one of {', '.join(SPELLINGS)}")
-    return SPELLINGS[spelling](text)
+    _check_known(spelling, list(SPELLINGS))
+    return SPELLINGS[spelling](check_string(text))
+
+
+def speller(spelling: str, language: str) -> Callable[[str], Sequence[str]]:
+    """Transcript -> a model's tokens: the characters as written, as converted, or split from their marks."""
+    _check_known(spelling, [WRITTEN, *targets.SPELLINGS, *SPELLINGS])
+    if spelling in targets.SPELLINGS:
+        return targets.Speller(get_orthography(language), spelling).tokens
+    convert = SPELLINGS.get(spelling, str)
+    return lambda text: convert(clean(text)).replace(" ", targets.DELIMITER)
+
+
+def check_script(lines: Iterable[str], spelling: str, language: str = "ar") -> None:
+    """Another script would pass through a spelling unchanged, and be measured under its name."""
+    if spelling in targets.SPELLINGS:
+        orthography = get_orthography(language)
+        if all(orthography.strip(line) == line for line in lines):
+            raise InputError(f"the text has no {orthography.name} marks to spell by {spelling!r}: check the language")
+    elif spelling in SPELLINGS and not any(re.search(f"[{_CONVERTED[spelling]}]", clean(line)) for line in lines):
+        raise InputError(f"the text has nothing that can be converted to {spelling}")
+
+
+def _check_known(spelling: str, known: list[str]) -> None:
+    if spelling not in known:
+        raise InputError(f"unknown spelling {spelling!r}: choose one of {', '.join(known)}")
 
 
 @cache

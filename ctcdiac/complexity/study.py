@@ -8,15 +8,12 @@ import random
 import re
 import shutil
 import unicodedata
-import zlib
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from ..acoustic.features import RATE
 from ..acoustic.whisper import WhisperCTC
@@ -25,18 +22,18 @@ from ..manifest import Row, open_manifest, read_manifest
 from ..orthography import get_orthography
 from ..training import recipe, targets
 from ..training.examples import readable
-from ..training.guards import claim_folder
+from ..training.folder import claim_folder, fingerprint
+from ..training.guards import check_paths, check_positive
 from ..training.scoring import dev_der
 from .attention import logographicity
 from .correlations import Correlation, correlate
 from .measures import ceps, entropy, graphemes
 from .plots import plot_correlations, plot_curves
-from .spellings import SPELLINGS, clean
+from .spellings import WRITTEN, check_script, speller
 from .tables import phoneme_inventory
 
 log = logging.getLogger("ctcdiac")
 
-WRITTEN = "written"
 LONGEST = 15  # seconds, as in the paper
 LOGOGRAPHIC = 0.05  # the share of Han characters above which a spelling counts as logographic
 
@@ -47,7 +44,7 @@ class Trial:
 
     language: str
     spelling: str
-    spell: Callable[[str], list[str]]
+    spell: recipe.Spell
     train: list[Row]
     test: list[Row]
     phonemes: float | None
@@ -71,8 +68,8 @@ def run_study(
     """
     for module in ("matplotlib", "rapidfuzz", "scipy"):  # missed now, not after the training
         require(module, extra="complexity")
-    if not seconds > 0:
-        raise InputError(f"seconds must be above 0, got {seconds}")
+    check_paths(plan=plan, output=output)
+    check_positive(seconds=seconds)
     settings = recipe.Settings(epochs=epochs, seed=seed)
     trials = [_trial(row, phoible) for row in open_manifest(plan, text_column="spelling")]
     if not trials:
@@ -83,7 +80,7 @@ def run_study(
     table, curves = [], {}
     for number, trial in enumerate(trials, 1):
         name = re.sub(r"[^\w-]", "_", f"{number}-{trial.language}-{trial.spelling}")
-        corpus = zlib.crc32(ascii([row.content for row in (*trial.train, *trial.test)]).encode())
+        corpus = fingerprint([*trial.train, *trial.test])
         claim_folder(output / name, {"corpus": corpus, "seconds": seconds, "epochs": epochs, "seed": seed})
         log.info("%s, of %d settings", name, len(trials))
         record = output / name / "result.json"
@@ -115,22 +112,20 @@ def _trial(row: Row, phoible: str | os.PathLike | None) -> Trial:
     train, test = (list(read_manifest(row.manifest.folder / cell(column))) for column in ("train", "test"))
     code = str(row.get("iso639_3") or "").strip()
     phonemes = phoneme_inventory(phoible, code) if phoible and code else None
-    if spelling not in (known := [WRITTEN, *targets.SPELLINGS, *SPELLINGS]):
-        raise row.error(f"unknown spelling {spelling!r}: choose one of {', '.join(known)}")
-    return Trial(language, spelling, _speller(language, spelling), train, test, phonemes)
-
-
-def _speller(language: str, spelling: str) -> Callable[[str], list[str]]:
-    if spelling in targets.SPELLINGS:
-        return targets.Speller(get_orthography(language), spelling).tokens
-    convert = SPELLINGS.get(spelling, str)
-    return lambda text: list(convert(clean(text)).replace(" ", targets.DELIMITER))
+    if not language[0].isalpha():  # a spreadsheet would take it for a formula
+        raise row.error(f"the language must be a code or a name, got {language!r}")
+    try:
+        spell = speller(spelling, language)
+        check_script(_transcripts(train), spelling, language)
+    except InputError as error:
+        raise row.error(str(error)) from error
+    return Trial(language, spelling, spell, train, test, phonemes)
 
 
 def _run_trial(
     trial: Trial, folder: Path, seconds: float, settings: recipe.Settings, device: str | None
 ) -> dict[str, Any]:
-    rows, test = _budget(trial.train, seconds, settings.seed), list(_usable(trial.test))
+    rows, test = _budget(trial.train, seconds, settings.seed), list(readable(trial.test, RATE, Counter(), LONGEST))
     if not test:
         raise InputError(f"{trial.test[0].manifest.path} has no clip of up to {LONGEST} s that can be read")
     shutil.rmtree(folder, ignore_errors=True)  # what an interrupted run of this same trial left
@@ -164,16 +159,10 @@ def _run_trial(
     }
 
 
-def _usable(rows: Iterable[Row]) -> Iterator[tuple[Row, np.ndarray]]:
-    for row, samples in readable(rows, RATE, Counter()):
-        if len(samples) <= LONGEST * RATE and not any(map(str.isdigit, row.text)):
-            yield row, samples
-
-
 def _budget(rows: Sequence[Row], seconds: float, seed: int) -> list[Row]:
     """Random rows that last `seconds`: the same ones for every spelling."""
     chosen, total = [], 0.0
-    for row, samples in _usable(random.Random(seed).sample(rows, len(rows))):
+    for row, samples in readable(random.Random(seed).sample(rows, len(rows)), RATE, Counter(), LONGEST):
         chosen.append(row)
         total += len(samples) / RATE
         if total >= seconds:

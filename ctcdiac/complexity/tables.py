@@ -1,10 +1,11 @@
-"""The tables that users name: PHOIBLE's inventories, and the results of a study."""
+"""The tables that users name: PHOIBLE's inventories, a recogniser's output, and the results of a study."""
 
 import math
 import os
 import re
 import warnings
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from statistics import fmean
 from unicodedata import normalize
 
@@ -23,17 +24,30 @@ def phoneme_inventory(table: str | os.PathLike, code: str) -> float:
     `table` is `phoible.csv`, with a row for each phoneme, or has a row for each inventory and its size in
     a `phonemes` column.
     """
-    sizes: Counter[str] = Counter()
+    return phoneme_inventories(table, [code])[0]
+
+
+def phoneme_inventories(table: str | os.PathLike, codes: Sequence[str]) -> list[float]:
+    """`phoneme_inventory` for each code, from one pass over the table."""
+    sizes = {str(code).lower(): Counter[str]() for code in codes}
     for row in open_manifest(table, text_column="inventory_id"):
-        if code.lower() not in (_label(row, "iso639_3").lower(), _label(row, "glottocode").lower()):
-            continue
-        inventory, size = _label(row, "inventory_id"), _number(row, "phonemes")
-        if not inventory or not (size or _label(row, "phoneme")):
-            raise row.error("a row needs an InventoryID, and a Phoneme or a number of phonemes")
-        sizes[inventory] = round(size) if size else sizes[inventory] + 1
-    if not sizes:
-        raise InputError(f"{table} has no row for {code!r}: pass an ISO 639-3 code such as kor, or a Glottocode")
-    return fmean(sizes.values())
+        for code in {_label(row, "iso639_3").lower(), _label(row, "glottocode").lower()} & sizes.keys():
+            inventory, size = _label(row, "inventory_id"), _number(row, "phonemes")
+            if not inventory or not (size or _label(row, "phoneme")):
+                raise row.error("a row needs an InventoryID, and a Phoneme or a number of phonemes")
+            sizes[code][inventory] = round(size) if size else sizes[code][inventory] + 1
+    if absent := [code for code, found in sizes.items() if not found]:
+        raise InputError(f"{table} has no row for {absent[0]!r}: pass an ISO 639-3 code such as kor, or a Glottocode")
+    return [fmean(sizes[str(code).lower()].values()) for code in codes]
+
+
+def read_recognised(path: str | os.PathLike) -> Iterator[tuple[str, str, float]]:
+    """Each row's reference, what a recogniser wrote for it, and its seconds."""
+    for row in open_manifest(path):
+        reference, written, seconds = row.text, row.get("pred_text"), _number(row, "duration")
+        if not isinstance(written, str) or not seconds:
+            raise row.error("a row needs a pred_text, and a duration in seconds such as 2.5")
+        yield reference, written, seconds
 
 
 def read_table(path: str | os.PathLike) -> list[Setting]:

@@ -1,9 +1,10 @@
 """Manifest rows as training examples. A row that cannot be used is counted and dropped."""
 
 import itertools
+import math
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -11,25 +12,39 @@ import numpy as np
 from ..audio import load_audio
 from ..errors import AudioError, InputError, TrainingError
 from ..manifest import Row
+from ..orthography import Orthography
 
 TOO_FAST = "text too long for its audio"
-HAS_DIGITS = "digits, which do not say how they were spoken"
+
+
+def listed(rows: Iterable[Row], name: str) -> list[Row]:
+    found = list(rows) if isinstance(rows, Iterable) else [rows]
+    if not all(isinstance(row, Row) for row in found):
+        raise InputError(f"{name} must come from ctcdiac.manifest.read_manifest, got {type(rows).__name__}")
+    return found
 
 
 def read_samples(row: Row, rate: int) -> np.ndarray:
     return load_audio(row.audio, rate, offset=row.offset, duration=row.duration)
 
 
-def readable(rows: Iterable[Row], rate: int, dropped: Counter[str]) -> Iterator[tuple[Row, np.ndarray]]:
-    """Each row that has a text and audio, with its samples. The others are added to `dropped` by reason."""
+def readable(
+    rows: Iterable[Row], rate: int, dropped: Counter[str], longest: float = math.inf
+) -> Iterator[tuple[Row, np.ndarray]]:
+    """Each row that has words and up to `longest` seconds of audio, with its samples. `dropped` counts the others."""
 
     def read(row: Row) -> np.ndarray | str:
         try:
-            return read_samples(row, rate) if any(map(str.isalpha, row.text)) else "no letters in the text"
+            if not any(map(str.isalpha, row.text)):
+                return "no letters in the text"
+            if any(map(str.isdigit, row.text)):
+                return "digits, which do not say how they were spoken"
+            samples = read_samples(row, rate)
         except InputError:
             return "empty or malformed row"
         except AudioError:
             return "missing or unreadable audio"
+        return samples if len(samples) <= longest * rate else f"longer than {longest} s"
 
     rows = iter(rows)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
@@ -48,3 +63,9 @@ def summarize(kept: int, dropped: Counter[str], name: str = "training") -> str:
     if kept < max(1, dropped.total()):
         raise TrainingError(f"only {summary}")
     return summary
+
+
+def check_marked(texts: Sequence[str], orthography: Orthography, name: str) -> None:
+    """Texts without a mark teach none, and as a dev set they would score a DER of 0."""
+    if texts and all(orthography.strip(text) == text for text in texts):
+        raise TrainingError(f"no {name} transcript has any {orthography.name} marks: check the language")

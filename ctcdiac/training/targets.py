@@ -2,10 +2,10 @@
 
 import itertools
 import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from unicodedata import normalize
+from functools import lru_cache
+from unicodedata import category, normalize
 
 from ..errors import InputError
 from ..orthography import Orthography, Unit
@@ -44,12 +44,11 @@ class Speller:
 
     def tokens(self, text: str, *, complete: bool = True) -> list[str]:
         """The target for `text`, in lower case and without punctuation. `complete`: it is fully marked."""
-        text = _PRESENTATION_FORMS.sub(lambda form: normalize("NFKC", form[0]), text)
-        tokens: list[str] = []
-        for word in text.split():
-            if spelled := [t for unit in self.orthography.split(word) for t in self._unit(unit, complete)]:
-                tokens += [DELIMITER, *spelled]
-        return tokens[1:]
+        words = _PRESENTATION_FORMS.sub(lambda form: normalize("NFKC", form[0]), text).split()
+        spelled = (
+            [token for unit in self.orthography.split(word) for token in self._unit(unit, complete)] for word in words
+        )
+        return [token for word in spelled if word for token in (DELIMITER, *word)][1:]
 
     def vocabulary(self, texts: Iterable[str] = ()) -> Vocabulary:
         """Every letter and mark of the orthography, and whatever else `texts` need. The blank is first.
@@ -67,9 +66,10 @@ class Speller:
         first = [BLANK, DELIMITER, *([NO_MARK, UNKNOWN_MARK] if self.special_tokens else [])]
         return Vocabulary([*first, *sorted(tokens.difference(first))], blank=0, word_delimiter=DELIMITER)
 
+    @lru_cache(maxsize=1 << 14)  # noqa: B019 (spellers are few, and small)
     def _unit(self, unit: Unit, complete: bool) -> list[str]:
         if not unit.letter:
-            spoken = (c for c in unit.text.lower() if unicodedata.category(c)[0] in "LM")
+            spoken = (c for c in unit.text.lower() if category(c)[0] in "LM")
             return list(spoken) if unit.text[0].isalpha() and not self.orthography.attaches(unit.text[0]) else []
         forms = self.orthography.readings[unit.letter]
         if self.special_tokens and not complete and sum(form is not None for form in unit.written) > 1:

@@ -16,23 +16,23 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..acoustic.features import RATE
-from ..acoustic.network import STRIDE, Network, Shape
-from ..acoustic.whisper import is_folder, read_folder, write_folder
-from ..device import pick_device
-from ..errors import InputError, TrainingError, require
-from ..manifest import Row
-from ..orthography import Orthography, get_orthography
-from ..orthography.arabic import ARABIC
-from ..vocabulary import Vocabulary
-from . import synthetic
-from .examples import HAS_DIGITS, TOO_FAST, readable, summarize
-from .guards import check_marked, check_not_blank, claim_folder
+from ...acoustic.features import RATE
+from ...acoustic.network import STRIDE, Network, Shape
+from ...acoustic.whisper import is_folder, read_folder, write_folder
+from ...device import pick_device
+from ...errors import InputError, TrainingError
+from ...manifest import Row
+from ...orthography import Orthography, get_orthography
+from ...orthography.arabic import ARABIC
+from ...vocabulary import Vocabulary
+from .. import synthetic
+from ..examples import TOO_FAST, check_marked, listed, readable, summarize
+from ..folder import claim_folder, fingerprint, freed_on_failure
+from ..guards import PROBED_CLIPS, check_not_blank, check_not_nan, check_paths, check_positive, check_whole
+from ..scoring import dev_der, token_error_rate
+from ..targets import BLANK, DELIMITER, Speller, encode, frames_needed, fully_marked
 from .labels import Clip, Labeller
-from .learners import Criterion, FullLearner, HeadLearner
-from .loop import optimize
-from .scoring import dev_der
-from .targets import BLANK, DELIMITER, Speller, encode, frames_needed, fully_marked
+from .learners import Criterion, FullLearner, HeadLearner, optimize
 
 log = logging.getLogger("ctcdiac")
 
@@ -40,6 +40,8 @@ LONGEST = 30  # seconds: Whisper's limit
 FIRST_EPOCHS = 40  # at most, with wildcards, before the model labels the clips
 REPORTS = 10  # in a run; each saves the model
 FROZEN = Shape(tap=4, pooled=False, rank=0)  # the encoder as Whisper was trained
+
+Spell = Callable[[str], Sequence[str]]  # a text's tokens
 
 
 @dataclass(frozen=True)
@@ -62,11 +64,12 @@ class Settings:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        for name in ("epochs", "batch_seconds", "learning_rate"):
-            if (value := getattr(self, name)) is not None and not 0 < value < math.inf:
-                raise InputError(f"{name} must be above 0, got {value}")
-        if self.synthetic < 0 or (self.synthetic and not self.tune_encoder):
-            raise InputError("synthetic must be 0, or a number of phrases together with tune_encoder")
+        check_positive(epochs=self.epochs, batch_seconds=self.batch_seconds)
+        if self.learning_rate is not None:
+            check_positive(learning_rate=self.learning_rate)
+        check_whole(0, synthetic=self.synthetic, seed=self.seed)
+        if self.synthetic and not self.tune_encoder:
+            raise InputError("synthetic speech needs tune_encoder")
 
 
 class Point(NamedTuple):
@@ -90,7 +93,7 @@ def train(
     *,
     dev: Iterable[Row] = (),
     language: str | Orthography = "ar",
-    spell: Callable[[str], list[str]] | None = None,
+    spell: Spell | None = None,
     start: str | os.PathLike | None = None,
     settings: Settings | None = None,
     device: str | None = None,
@@ -106,14 +109,13 @@ def train(
         TrainingError: Most rows cannot be used, none has marks, the loss is NaN, or the model writes only blanks.
     """
     settings, orthography, report = settings or Settings(), get_orthography(language), Report()
-    if settings.synthetic and (spell or orthography is not ARABIC):
-        raise InputError("synthetic speech is for Arabic, in the built-in spelling")
+    _check_options(settings, orthography, spell)
+    place, rows, dev = pick_device(device), listed(rows, "rows"), listed(dev, "dev")
+    check_paths(output=output, start="" if start is None else start)
+    started = None if start is None else read_folder(start)
+    claim_folder(output, {"rows": fingerprint(rows), "language": orthography.name, "start": start, **asdict(settings)})
     if is_folder(output):
         raise TrainingError(f"{output} already holds a model: name a new folder, and to go on, start from this one")
-    place, rows, dev = pick_device(device), list(rows), list(dev)
-    started = None if start is None else read_folder(start)
-    corpus = sorted(Counter(str(row.manifest.path.resolve()) for row in rows).items())
-    claim_folder(output, {"corpus": corpus, "language": orthography.name, "start": start, **asdict(settings)})
     torch.manual_seed(settings.seed)
     rng = random.Random(settings.seed)
 
@@ -148,7 +150,7 @@ def train(
     def dev_error() -> float:
         references, outputs = [clip.text for clip in held_out], learner.log_probs(held_out)
         if spell:
-            return _token_error_rate([spell(text) for text in references], outputs, vocabulary)
+            return token_error_rate([spell(text) for text in references], outputs, vocabulary)
         return dev_der(references, outputs, vocabulary, orthography)
 
     def run(epochs: float) -> None:
@@ -158,20 +160,24 @@ def train(
         groups = learner.parameter_groups(settings.learning_rate or (3e-4 if started else 2e-3))
         reports = math.ceil(REPORTS * epochs / settings.epochs)
         for share, loss in optimize(network, groups, losses, steps, reports):
+            check_not_nan(learner.log_probs(clips[:1]))
             epoch, error = done + share * epochs, dev_error() if dev else None
             report.curve.append(Point(epoch, loss, error))
             log.info(f"epoch {epoch:.1f}: loss {loss:.4f}" + (f", dev error {error:.2%}" if dev else ""))
             write_folder(output, network, vocabulary)
 
-    first = 0 if spell or start is not None else min(FIRST_EPOCHS, settings.epochs / 2)
-    if first:
-        run(first)
-    if not spell:
-        clips = _relabelled(clips, learner.log_probs(clips), labeller, report.dropped)
-    report.kept = len(clips)
-    log.info(summarize(report.kept, report.dropped))
-    run(settings.epochs - first)
-    check_not_blank(learner.log_probs(clips[:100]), vocabulary.blank)
+    if started and dev:
+        log.info(f"before training: dev error {dev_error():.2%}")
+    first = 0 if spell or started else min(FIRST_EPOCHS, settings.epochs / 2)
+    with freed_on_failure(output):
+        if first:
+            run(first)
+        if not spell:
+            clips = _relabelled(clips, learner.log_probs(clips), labeller, report.dropped)
+        report.kept = len(clips)
+        log.info(summarize(report.kept, report.dropped))
+        run(settings.epochs - first)
+        check_not_blank(learner.log_probs(clips[:PROBED_CLIPS]), vocabulary.blank)
     return report
 
 
@@ -179,21 +185,28 @@ def read_clips(
     rows: Iterable[Row], orthography: Orthography, device: torch.device, dropped: Counter[str]
 ) -> list[Clip]:
     """The rows that can be read, with their samples on `device` and no targets yet."""
-    clips = []
-    for row, samples in readable(rows, RATE, dropped):
-        if len(samples) > LONGEST * RATE:
-            dropped[f"longer than {LONGEST} s"] += 1
-        else:
-            clips.append(Clip(_stored(samples, device), len(samples) / RATE, row.text, [], str(row.get("speaker"))))
+    clips = [
+        Clip(_stored(samples, device), len(samples) / RATE, row.text, [], str(row.get("speaker")))
+        for row, samples in readable(rows, RATE, dropped, LONGEST)
+    ]
     complete = fully_marked([clip.text for clip in clips], orthography)
     return [replace(clip, complete=flag) for clip, flag in zip(clips, complete, strict=True)]
+
+
+def _check_options(settings: Settings, orthography: Orthography, spell: Spell | None) -> None:
+    if not isinstance(settings, Settings):
+        raise InputError(f"settings must be a Settings, got {settings!r}")
+    if not (spell is None or callable(spell)):
+        raise InputError(f"spell must be a function from a text to its tokens, got {spell!r}")
+    if settings.synthetic and (spell or orthography is not ARABIC):
+        raise InputError("synthetic speech is for Arabic, in the built-in spelling")
 
 
 def _stored(samples: np.ndarray, device: torch.device) -> Tensor:
     return (torch.from_numpy(samples).to(device) / max(np.abs(samples).max(), 1e-4)).half()
 
 
-def _vocabulary(texts: Iterable[str], spell: Callable[[str], list[str]]) -> Vocabulary:
+def _vocabulary(texts: Iterable[str], spell: Spell) -> Vocabulary:
     tokens = {token for text in texts for token in spell(text)}
     return Vocabulary([BLANK, DELIMITER, *sorted(tokens - {BLANK, DELIMITER})])
 
@@ -201,7 +214,7 @@ def _vocabulary(texts: Iterable[str], spell: Callable[[str], list[str]]) -> Voca
 def _spelled(
     clips: Iterable[Clip],
     labeller: Labeller,
-    spell: Callable[[str], list[str]] | None,
+    spell: Spell | None,
     criterion: Criterion,
     dropped: Counter[str],
 ) -> Iterator[Clip]:
@@ -211,9 +224,7 @@ def _spelled(
         except KeyError:
             dropped["letters that the model has no token for"] += 1
             continue
-        if not spell and any(map(str.isdigit, clip.text)):
-            dropped[HAS_DIGITS] += 1
-        elif not any(words):
+        if not any(words):
             dropped["no letters in the text"] += 1
         elif frames_needed(criterion.target(words)) > len(clip.audio) / STRIDE:
             dropped[TOO_FAST] += 1
@@ -240,10 +251,3 @@ def _relabelled(
     limit = 1 + 4 * statistics.median(misfit for _, misfit in heard)
     dropped.update("text is not what was said" for _, misfit in heard if misfit > limit)
     return [clip for clip, misfit in heard if misfit <= limit]
-
-
-def _token_error_rate(targets: Sequence[list[str]], outputs: Sequence[np.ndarray], vocabulary: Vocabulary) -> float:
-    distance = require("rapidfuzz.distance", extra="align").Levenshtein.distance
-    paths = ((column for column, _ in itertools.groupby(log_probs.argmax(1))) for log_probs in outputs)
-    written = ([vocabulary.tokens[column] for column in path if column != vocabulary.blank] for path in paths)
-    return sum(map(distance, targets, written)) / max(sum(map(len, targets)), 1)

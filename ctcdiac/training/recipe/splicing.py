@@ -10,7 +10,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from ..acoustic.features import HOP, RATE
+from ...acoustic.features import HOP, RATE
 from .labels import Clip
 
 # A few fixed lengths in feature frames, 1 to 28 s, let a GPU reuse its plans. Stretching leaves no padding.

@@ -10,11 +10,11 @@ from typing import Any
 import torch
 import transformers
 
-from ..acoustic import huggingface
-from ..acoustic.hub import loading
-from ..errors import ModelError
-from ..vocabulary import Vocabulary
-from .targets import BLANK, DELIMITER
+from ...acoustic import huggingface
+from ...acoustic.hub import loading
+from ...errors import ModelError
+from ...vocabulary import Vocabulary
+from ..targets import BLANK, DELIMITER
 
 HEADS = ("lm_head", "ctc_head")
 

@@ -12,14 +12,14 @@ from functools import cache
 import numpy as np
 from torch import Tensor
 
-from ..acoustic.features import RATE
-from ..lattice import build_lattice
-from ..orthography import Orthography, conventions
-from ..orthography.arabic import ARABIC
-from ..pauses import endings
-from ..search import viterbi
-from ..vocabulary import Vocabulary
-from .targets import Speller, encode
+from ...acoustic.features import RATE
+from ...lattice import build_lattice
+from ...orthography import Orthography, conventions
+from ...orthography.arabic import ARABIC
+from ...pauses import endings
+from ...search import viterbi
+from ...vocabulary import Vocabulary
+from ..targets import Speller, encode
 
 WILDCARD = -1  # a target that any marks, or none, satisfy
 # Log-probabilities of what a transcript does not lead one to expect.

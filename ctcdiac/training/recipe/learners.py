@@ -11,19 +11,51 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.utils.rnn import pad_sequence
-from tqdm import tqdm
+from tqdm import tqdm, trange
 
-from ..acoustic.features import HOP, RATE, features
-from ..acoustic.network import STRIDE, Network
-from ..vocabulary import Vocabulary
+from ...acoustic.features import HOP, RATE, features
+from ...acoustic.network import STRIDE, Network
+from ...vocabulary import Vocabulary
+from ..guards import check_loss
 from . import splicing
 from .augment import augmented_features
 from .labels import WILDCARD, Clip
 
+WARM_UP = 0.08
+CHECK_EVERY = 25  # steps: reading the loss makes a GPU wait
 ADAPTER_RATE = 0.1  # the encoder's learning rate, as a share of the head's
 CONSISTENCY = 0.2  # how much two views of one utterance must agree (Yao et al., CR-CTC, 2024)
 # Not cuDNN's, which compiles for each new shape.
 ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
+
+
+def optimize(
+    module: nn.Module, groups: list[dict], losses: Iterator[Tensor], steps: int, reports: int
+) -> Iterator[tuple[float, float]]:
+    """AdamW with a warm-up and a linear decay. Stops `reports` times to yield the share done and the loss."""
+    optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.03, fused=True)
+    parameters = [parameter for group in optimizer.param_groups for parameter in group["params"]]
+    peaks = [group["lr"] for group in optimizer.param_groups]
+    recent, reported = [], 0
+    module.train()
+    for step in trange(1, steps + 1, desc="Training", unit="step", leave=False, disable=None):
+        share = step / steps
+        for group, peak in zip(optimizer.param_groups, peaks, strict=True):
+            group["lr"] = peak * min(share / WARM_UP, (1 + 1 / steps - share) / (1 - WARM_UP), 1)
+        loss = next(losses)
+        loss.backward()
+        nn.utils.clip_grad_norm_(parameters, 1.0)
+        optimizer.step()
+        optimizer.zero_grad()
+        recent.append(loss.detach())
+        due = int(share * reports) > reported
+        if due or step % CHECK_EVERY == 0:
+            check_loss(mean := torch.stack(recent).mean().item(), step)
+        if due:
+            module.eval()
+            yield share, mean
+            recent, reported = [], int(share * reports)
+            module.train(share < 1)
 
 
 class Criterion:

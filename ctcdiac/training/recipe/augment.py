@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from ..acoustic.features import MELS, RATE, WINDOW, log_mel, power_spectrum, windows
+from ...acoustic.features import MELS, RATE, WINDOW, log_mel, power_spectrum, windows
 
 BINS = WINDOW // 2 + 1
 ECHO = RATE // 2  # samples of a room's response

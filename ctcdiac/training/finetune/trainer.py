@@ -5,23 +5,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import torch
 import transformers
 from accelerate.utils import broadcast_object_list
 from transformers.trainer_pt_utils import get_length_grouped_indices
 
-from ..acoustic import chunks
-from ..acoustic.huggingface import HuggingFaceModel, count_frames, extract, quietly
-from ..lattice import build_lattice
-from ..manifest import Row
-from ..orthography import Orthography
-from .examples import read_samples
-from .guards import check_loss, check_not_blank
-from .loss import lattice_loss
-from .scoring import dev_der
-
-PROBED_CLIPS = 16  # with no dev set, this many training clips show whether the model writes anything
+from ...acoustic import chunks
+from ...acoustic.huggingface import HuggingFaceModel, count_frames, extract, quietly
+from ...lattice import build_lattice
+from ...manifest import Row
+from ...orthography import Orthography
+from ..examples import read_samples
+from ..guards import PROBED_CLIPS, check_loss, check_not_blank, check_not_nan
+from ..loss import lattice_loss
+from ..scoring import dev_der
 
 
 @dataclass(frozen=True)
@@ -83,11 +80,11 @@ class CTCTrainer(transformers.Trainer):
         """Each clip runs alone, as it will in use: padding would change its frames."""
         rows, acoustic = self.probed, self.acoustic
         outputs = [chunks.log_probs(acoustic, read_samples(row, acoustic.sampling_rate)) for row in rows]
+        check_not_nan(outputs)
         if 2 * self.state.global_step > self.state.max_steps:
             check_not_blank(outputs, acoustic.vocabulary.blank)
         scores = {}
         if self.dev:
-            check_loss(float(np.concatenate(outputs).max(initial=0)), self.state.global_step)
             scores["eval_der"] = dev_der([row.text for row in rows], outputs, acoustic.vocabulary, self.orthography)
         [scores] = broadcast_object_list([scores])  # every process must pick the same best checkpoint
         if scores:

@@ -1,12 +1,12 @@
 """Fine-tune a Hugging Face CTC checkpoint to write marks, as Marew, Keleg and Aldarmaki do."""
 
-import hashlib
 import logging
 import math
 import os
 import sys
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,15 +14,16 @@ import numpy as np
 import torch
 import transformers
 
-from ..acoustic import chunks, huggingface
-from ..device import pick_device
-from ..errors import InputError, require
-from ..manifest import Row
-from ..orthography import Orthography, get_orthography
+from ...acoustic import chunks, huggingface
+from ...device import pick_device
+from ...errors import InputError, require
+from ...manifest import Row
+from ...orthography import Orthography, get_orthography
+from ..examples import TOO_FAST, check_marked, listed, readable, summarize
+from ..folder import claim_folder, fingerprint, freed_on_failure
+from ..guards import check_paths, check_positive, check_whole
+from ..targets import Speller, encode, frames_needed, fully_marked
 from .checkpoint import make_tokenizer, read_checkpoint, with_vocabulary
-from .examples import HAS_DIGITS, TOO_FAST, readable, summarize
-from .guards import check_marked, claim_folder
-from .targets import Speller, encode, frames_needed, fully_marked
 
 require("accelerate", extra="train")
 from .trainer import CTCTrainer, Example  # noqa: E402
@@ -70,11 +71,13 @@ def finetune(
     """
     if unknown_marks not in UNKNOWN_MARKS:
         raise InputError(f"unknown_marks must be one of {', '.join(UNKNOWN_MARKS)}, got {unknown_marks!r}")
-    if not all(0 < value < math.inf for value in (epochs, batch_size, learning_rate)):
-        raise InputError("epochs, batch_size and learning_rate must be above 0")
+    check_paths(output=output, checkpoint=checkpoint)
+    check_positive(epochs=epochs, learning_rate=learning_rate)
+    check_whole(1, batch_size=batch_size)
+    check_whole(0, seed=seed)
     orthography, checkpoint = get_orthography(language), os.path.expanduser(checkpoint)
     speller = Speller(orthography, spelling, special_tokens=unknown_marks == "token")
-    rows, dev = list(rows), list(dev)
+    rows, dev = listed(rows, "rows"), listed(dev, "dev")
     settings = {
         "num_train_epochs": epochs,
         "per_device_train_batch_size": batch_size,
@@ -84,14 +87,14 @@ def finetune(
     }
     arguments = _arguments(output, device, bool(dev), settings)
     recipe = {"checkpoint": checkpoint, "language": orthography.name, "spelling": spelling}
-    data = {"unknown_marks": unknown_marks, "rows": _fingerprint(rows), "dev": _fingerprint(dev)}
+    data = {"unknown_marks": unknown_marks, "rows": fingerprint(rows), "dev": fingerprint(dev)}
     with arguments.main_process_first(local=False):
         claim_folder(output, recipe | data | settings | {"processes": arguments.world_size})
 
     transformers.set_seed(seed)
     network, extractor = read_checkpoint(checkpoint, language if isinstance(language, str) else None)
     dropped, dev_dropped = Counter[str](), Counter[str]()
-    clips = [(row, len(samples)) for row, samples in readable(rows, extractor.sampling_rate, dropped)]
+    clips = [(row, len(samples)) for row, samples in readable(rows, extractor.sampling_rate, dropped, LONGEST)]
     dev = [row for row, _ in readable(dev, extractor.sampling_rate, dev_dropped)]
     vocabulary = speller.vocabulary(row.text for row, _ in clips)
     tokenizer = make_tokenizer(vocabulary)
@@ -112,8 +115,9 @@ def finetune(
         arguments.save_steps = arguments.eval_steps = interval
     arguments.logging_steps = training_arguments.get("logging_steps", arguments.eval_steps)
     trainer = CTCTrainer(acoustic, tokenizer, arguments, examples, dev, orthography, unknown_marks == "lattice")
-    trainer.train(_last_checkpoint(output))
-    dev_der = trainer.evaluate().get("eval_der")
+    with freed_on_failure(output) if arguments.should_save else nullcontext():
+        trainer.train(_last_checkpoint(output))
+        dev_der = trainer.evaluate().get("eval_der")
     trainer.save_model()
     return Summary(len(examples), dropped, dev_der)
 
@@ -161,19 +165,13 @@ def _examples(
     examples = []
     for (row, length), is_complete in zip(clips, complete, strict=True):
         target = encode(speller.tokens(row.text, complete=is_complete), acoustic.vocabulary)
-        if not chunks.SHORTEST <= length / rate <= LONGEST:
-            dropped[f"not between {chunks.SHORTEST} and {LONGEST} s long"] += 1
-        elif any(map(str.isdigit, row.text)):
-            dropped[HAS_DIGITS] += 1
+        if length < chunks.SHORTEST * rate:
+            dropped[f"shorter than {chunks.SHORTEST} s"] += 1
         elif frames_needed(target) > length // hop - lost_frames:
             dropped[TOO_FAST] += 1
         else:
             examples.append(Example(row, length, is_complete, target))
     return examples
-
-
-def _fingerprint(rows: list[Row]) -> str:
-    return hashlib.sha256(repr([row.content for row in rows]).encode()).hexdigest()[:16]
 
 
 def _last_checkpoint(output: str | os.PathLike) -> str | None:
