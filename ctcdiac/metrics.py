@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import pairwise, starmap
 from typing import Any, Literal, NamedTuple
 from unicodedata import normalize
 
@@ -20,6 +21,7 @@ from .orthography.table import tabulate
 Text = str | Iterable[str]
 BARE, MISSING = "none", "missing"
 _SPACE, _SYMBOL = -2, -1
+_BLOCK = 400_000  # characters read at once, so that the arrays stay in the cache
 
 
 class Counts(NamedTuple):
@@ -50,7 +52,8 @@ class Comparison:
     def der(self, case_ending: bool = True, no_diacritic: bool = True) -> Counts:
         counted = self._counted(case_ending, no_diacritic)
         wrong = self._by_line(counted & (self.expected != self.given))
-        return Counts(wrong, self._by_line(counted) + self.other_letters * no_diacritic)
+        whole = np.diff(self.bounds) - self._by_line(~counted)
+        return Counts(wrong, whole + self.other_letters * no_diacritic)
 
     def wer(self, case_ending: bool = True, no_diacritic: bool = True) -> Counts:
         wrong = np.flatnonzero(self._counted(case_ending, no_diacritic) & (self.expected != self.given))
@@ -81,7 +84,8 @@ class Comparison:
         return Counter(zip(names[self.expected[wrong]].tolist(), names[self.given[wrong]].tolist(), strict=True))
 
     def _counted(self, case_ending: bool, no_diacritic: bool) -> np.ndarray:
-        return (~self.final | case_ending) & ((self.expected > 0) | no_diacritic)
+        counted = np.ones_like(self.final) if case_ending else ~self.final
+        return counted if no_diacritic else counted & (self.expected > 0)
 
     def _by_line(self, flags: np.ndarray) -> np.ndarray:
         return _count_between(flags, self.bounds)
@@ -143,7 +147,8 @@ def compare(
     lines, other_lines = _lines(reference, "reference"), _lines(hypothesis, "hypothesis")
     if len(lines) != len(other_lines):
         raise InputError(f"the reference has {len(lines)} lines and the hypothesis {len(other_lines)}")
-    expected, given = _Letters(lines, orthography, classes), _Letters(other_lines, orthography, classes)
+    expected = _read(lines, orthography, classes, with_others=style == "zitouni")
+    given = _read(other_lines, orthography, classes, with_others=False)
 
     marks = given.marks
     paired = np.array_equal(expected.bounds, given.bounds)
@@ -152,37 +157,53 @@ def compare(
             raise _mismatch(expected, given, by_position=match == "position")
         marks = _align(expected, given)
     filled = np.array([bool(line.strip()) for line in lines], bool)
-    others = expected.others() if style == "zitouni" else np.zeros((2, len(lines)), int)
-    return Comparison(list(classes), expected.marks, marks, expected.final(), expected.bounds, filled, *others)
+    return Comparison(list(classes), expected.marks, marks, expected.final, expected.bounds, filled, *expected.others)
 
 
-class _Letters:
+class _Letters(NamedTuple):
     """The letters of some lines, as code points, and the class of each one's marks."""
 
-    def __init__(self, lines: list[str], orthography: Orthography, classes: dict[str, int]) -> None:
-        units, index, offset = tabulate("\n".join([*lines, ""]), orthography)
-        kinds = [ord(u.letter[0]) if u.letter else _SPACE if u.text.isspace() else _SYMBOL for u in units]
-        marks = [classes.setdefault(_class_name(unit, orthography), len(classes)) for unit in units]
-        self.kinds = np.array(kinds, np.int32).take(index)
-        self.slots = np.flatnonzero(self.kinds >= 0)
-        self.letters = self.kinds.take(self.slots)
-        self.marks = np.array(marks, np.int16).take(index.take(self.slots))
-        self.unit_bounds = np.searchsorted(offset, np.cumsum([0, *(len(line) + 1 for line in lines)]))
-        self.bounds = np.searchsorted(self.slots, self.unit_bounds)
-
-    def final(self) -> np.ndarray:
-        return self.kinds[1:].take(self.slots) < 0
-
-    def others(self) -> np.ndarray:
-        """For each line: the units that are no letters, and the words that hold only such units."""
-        spaces = np.flatnonzero(self.kinds == _SPACE)
-        runs = np.append(-1, spaces)
-        ends_run = np.zeros(len(self.kinds), bool)
-        ends_run[spaces] = (np.diff(runs) > 1) & (_count_between(self.kinds >= 0, runs) == 0)
-        return np.array([_count_between(flags, self.unit_bounds) for flags in (self.kinds == _SYMBOL, ends_run)])
+    letters: np.ndarray
+    marks: np.ndarray
+    final: np.ndarray
+    others: np.ndarray  # for each line: the units that are no letters, and the words that hold only such units
+    bounds: np.ndarray
 
     def line(self, number: int) -> str:
         return "".join(map(chr, self.letters[self.bounds[number] : self.bounds[number + 1]].tolist()))
+
+
+def _read(lines: list[str], orthography: Orthography, classes: dict[str, int], *, with_others: bool) -> _Letters:
+    """Adds the classes that it meets to `classes`."""
+
+    @cache
+    def describe(unit: Unit) -> tuple[int, int]:
+        kind = ord(unit.letter[0]) if unit.letter else _SPACE if unit.text.isspace() else _SYMBOL
+        return kind, classes.setdefault(_class_name(unit, orthography), len(classes))
+
+    def read_block(first: int, last: int) -> tuple[np.ndarray, ...]:
+        units, index, offset = tabulate("\n".join([*lines[first:last], ""]), orthography)
+        unit_kinds, unit_marks = np.array(list(map(describe, units)), np.int32).reshape(-1, 2).T
+        kinds = unit_kinds.take(index)
+        slots = np.flatnonzero(kinds >= 0)
+        bounds = np.searchsorted(offset, starts[first : last + 1] - starts[first])
+        marks = unit_marks.astype(np.int16).take(index.take(slots))
+        others = _count_others(kinds, bounds) if with_others else np.zeros((2, last - first), int)
+        return kinds.take(slots), marks, kinds[1:].take(slots) < 0, others, np.diff(np.searchsorted(slots, bounds))
+
+    starts = np.cumsum([0, *(len(line) + 1 for line in lines)])
+    cuts = [0, *(np.flatnonzero(np.diff(starts[:-1] // _BLOCK)) + 1), len(lines)]
+    blocks = zip(*starmap(read_block, pairwise(cuts)), strict=True)
+    letters, marks, final, others, sizes = (np.concatenate(parts, axis=-1) for parts in blocks)
+    return _Letters(letters, marks, final, others, np.append(0, np.cumsum(sizes)))
+
+
+def _count_others(kinds: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    spaces = np.flatnonzero(kinds == _SPACE)
+    runs = np.append(-1, spaces)
+    ends_run = np.zeros(len(kinds), bool)
+    ends_run[spaces] = (np.diff(runs) > 1) & (_count_between(kinds >= 0, runs) == 0)
+    return np.array([_count_between(flags, bounds) for flags in (kinds == _SYMBOL, ends_run)])
 
 
 @cache

@@ -94,6 +94,14 @@ def test_zitouni_style_counts_other_signs_as_right():
     assert (der(*pair, style="zitouni"), wer(*pair, style="zitouni")) == (1 / 7, 1 / 3)
 
 
+def test_a_long_text_is_counted_as_its_parts_are():
+    pair = [*REFERENCE, "", "بَبَ, 12 ab"], [*HYPOTHESIS, "", "بَبُ, 12 ab"]
+    part, whole = compare(*pair, style="zitouni"), compare(pair[0] * 25_000, pair[1] * 25_000, style="zitouni")
+    for name in ("der", "wer"):
+        for short, long in zip(getattr(part, name)(), getattr(whole, name)(), strict=True):
+            assert (long.reshape(25_000, 5) == short).all()
+
+
 def test_any_orthography():
     polish = Orthography("Polish", {"l": ("l", "ł"), "o": ("o", "ó"), "z": ("z", "ź", "ż"), "d": ("d",)})
     assert der("Łódź", "Lo\N{COMBINING ACUTE ACCENT}dż", language=polish) == 2 / 4
