@@ -1,21 +1,23 @@
 """Time `ctcdiac batch` on a corpus, beside the acoustic model alone, and watch its memory.
 
-python -m benchmarks.corpus MANIFEST [--sample 150] [--million]
+python -m benchmarks.corpus MANIFEST [--sample 150] [--million | --afterwards]
 """
 
 import argparse
+import os
 import random
 import subprocess
 import sys
 import tempfile
 import time
+from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
 import psutil
 
 from ctcdiac.audio import load_audio
-from ctcdiac.corpus.job import read_records
+from ctcdiac.corpus.output import read_records
 from ctcdiac.corpus.threads import map_on_threads
 from ctcdiac.diacritizer import Diacritizer
 from ctcdiac.manifest import Row, read_manifest
@@ -26,6 +28,13 @@ BASELINES = {  # workers, and whether they read the audio
     "a clip on each core, audio in memory": (None, False),
     "a clip on each core, audio from files": (None, True),
 }
+AFTERWARDS = (
+    "review job.jsonl",
+    "export job.jsonl -o {}.jsonl",
+    "export job.jsonl -o {}.ctm",
+    "export job.jsonl -o {}.TextGrid",
+    "evaluate job.jsonl",
+)
 
 
 def model_alone(diacritizer: Diacritizer, rows: list[Row], workers: int | None, *, from_files: bool) -> float:
@@ -81,11 +90,37 @@ def first_row(row: Row, count: int, folder: Path) -> None:
     print(f"{count:,} rows: the first is written after {seconds:.1f} s, with {megabytes:.0f} MB")
 
 
+def afterwards(rows: list[Row], folder: Path) -> None:
+    """Time the commands that read a finished job, which is that of `rows` repeated."""
+    manifest, output = folder / "corpus.jsonl", folder / "job.jsonl"
+    clips = [json_line({"audio_filepath": str(row.audio.absolute()), "text": row.text}) for row in rows]
+    manifest.write_bytes(b"".join(clips))
+    start_job(manifest, output, "--strip").wait()
+    records = output.read_bytes().splitlines(keepends=True)
+    for count in (5_000, 50_000):
+        for path, lines in ((manifest, clips), (output, records)):
+            with path.open("wb") as file:
+                file.writelines(islice(cycle(lines), count))
+        for command in AFTERWARDS:
+            started, arguments = time.perf_counter(), command.format(count).split()
+            process = subprocess.Popen(
+                [sys.executable, "-m", "ctcdiac", *arguments],
+                cwd=folder,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.STDOUT,
+            )
+            _, status, usage = os.wait4(process.pid, 0)
+            seconds = time.perf_counter() - started
+            assert status == 0, command
+            print(f"{count:,} rows: {' '.join(arguments)}: {seconds:.1f} s, {usage.ru_maxrss / 1e3:.0f} MB")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("manifest", type=Path)
     parser.add_argument("--sample", type=int, default=150, help="clips on which the model alone is timed")
     parser.add_argument("--million", action="store_true", help="only time the start of a million-row job")
+    parser.add_argument("--afterwards", action="store_true", help="only time review, export and evaluate")
     parser.add_argument("-o", "--output", type=Path, help="a new file in which to keep the job's output")
     args = parser.parse_args()
     if args.output and args.output.exists():
@@ -98,6 +133,9 @@ def main() -> None:
                 first_row(rows[0], count, Path(scratch))
             return
         sample = random.Random(0).sample(rows, min(args.sample, len(rows)))
+        if args.afterwards:
+            afterwards(sample, Path(scratch))
+            return
         diacritizer = Diacritizer(prior=False)
         before = [model_alone(diacritizer, sample, n, from_files=files) for n, files in BASELINES.values()]
         speed = whole_job(args.manifest, args.output or Path(scratch) / "out.jsonl")

@@ -197,6 +197,23 @@ def test_a_rerun_redoes_only_failed_and_new_rows(tmp_path, out):
     assert out.read_bytes() == uninterrupted(manifest)
 
 
+def test_a_rerun_of_failed_rows_can_be_stopped_and_resumed(tmp_path, out):
+    class Interrupted(CountingModel):
+        def __call__(self, samples):
+            if len(self.clips) == 7:
+                raise KeyboardInterrupt
+            return super().__call__(samples)
+
+    manifest, model = make_corpus(tmp_path, 10), CountingModel()
+    (tmp_path / "wavs").rename(tmp_path / "unmounted")
+    assert ctcdiac("batch", manifest, "-o", out) == 3
+    (tmp_path / "unmounted").rename(tmp_path / "wavs")
+    assert ctcdiac("batch", manifest, "-o", out, "--workers", 1, model=Interrupted()) == 130
+    assert ctcdiac("batch", manifest, "-o", out, model=model) == 0
+    assert len(model.clips) == 3 and not list(tmp_path.glob(".*"))
+    assert out.read_bytes() == uninterrupted(manifest)
+
+
 def test_killed_and_run_again(tmp_path, out, capsys):
     manifest = make_corpus(tmp_path, 200)
     whole = uninterrupted(manifest)

@@ -78,6 +78,13 @@ def test_failed_rows_of_a_batch_count_as_unmarked(tmp_path, run):
     assert (system["der"]["all"]["value"], system["failed"]) == (6 / LETTERS, 2)
 
 
+def test_an_empty_output_keeps_its_place_beside_a_row_with_no_text(tmp_path, run):
+    rows = [{"text": SENTENCES[0], "pred_text": ""}, {"input_line": "{", "error": "not JSON"}]
+    rows.insert(1, {"text": SENTENCES[1], "pred_text": SENTENCES[1]})
+    output = save_rows(tmp_path / "out.jsonl", rows)
+    assert run(output, output, "--match", "align")["der"]["all"]["count"] == 6
+
+
 def test_a_batch_of_bare_text_needs_a_reference(tmp_path, run):
     rows = [{"text": bare, "pred_text": text} for bare, text in zip(BARE, ONE_WRONG, strict=True)]
     output = save_rows(tmp_path / "out.jsonl", rows)

@@ -1,3 +1,4 @@
+import json
 import shutil
 
 import numpy as np
@@ -72,6 +73,41 @@ def test_audio_paths_resolve_from_the_export(tmp_path):
     marked = tmp_path / "else/where/marked.jsonl"
     assert ctcdiac("export", run_job(make_corpus(tmp_path), tmp_path), "-o", marked) == 0
     assert load_rows(marked)[2] == {"audio_filepath": "../../wavs/2.wav", "text": SENTENCES[2], "n": 2}
+
+
+def test_json_lines_may_change_their_suffix(tmp_path):
+    out = run_job(make_corpus(tmp_path).rename(tmp_path / "nemo.json"), tmp_path)
+    assert ctcdiac("export", out, "-o", tmp_path / "marked.jsonl") == 0
+    assert [row["text"] for row in load_rows(tmp_path / "marked.jsonl")] == SENTENCES
+
+
+def test_an_output_as_an_editor_or_pandas_saves_it(tmp_path):
+    manifest = make_corpus(tmp_path)
+    (tmp_path / "wavs/1.wav").unlink()
+    out = run_job(manifest, tmp_path)
+    nulls = dict.fromkeys(name for row in load_rows(out) for name in row)
+    out.write_bytes("\r\n\r\n".join(json.dumps(nulls | row) for row in load_rows(out)).encode("utf-8-sig"))
+    assert ctcdiac("export", out, "-o", tmp_path / "marked.jsonl") == 0
+    assert [row["text"] for row in load_rows(tmp_path / "marked.jsonl")] == [SENTENCES[0], BARE[1], *SENTENCES[2:]]
+
+
+@pytest.mark.parametrize("name", ["pred_text", "confidence", "words", "seconds", "audio_filepath", "row_hash"])
+def test_an_output_that_lost_a_field_is_refused(tmp_path, capsys, name):
+    out = run_job(make_corpus(tmp_path, 1), tmp_path)
+    save_rows(out, [load_rows(out)[0] | {name: None}])
+    assert ctcdiac("export", out, "-o", tmp_path / "words.ctm") == ctcdiac("review", out) == 1
+    assert capsys.readouterr().err.count("line 1: not a row") == 2
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [("", "damaged"), ("[]", "damaged"), ('{"format": 1, "manifest": 3}', "damaged"), ('{"format": 2}', "upgrade")],
+)
+def test_bad_settings_are_named(tmp_path, capsys, settings, cause):
+    out = run_job(make_corpus(tmp_path, 1), tmp_path)
+    out.with_suffix(".jsonl.job").write_text(settings)
+    assert ctcdiac("export", out, "-o", tmp_path / "words.ctm") == 1
+    assert cause in capsys.readouterr().err
 
 
 def test_refusals_leave_no_file(tmp_path, capsys):

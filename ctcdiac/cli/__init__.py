@@ -5,6 +5,8 @@ Each module here is one subcommand: its docstring is the help, and it has `add_a
 """
 
 import argparse
+import atexit
+import gc
 import importlib
 import io
 import pkgutil
@@ -25,6 +27,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = parser.parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # a pipe's default may not hold the text
+    atexit.register(gc.freeze)  # or else Python spends half a second collecting torch's objects as it exits
     try:
         return args.run(args) or 0
     except (Error, OSError) as error:

@@ -1,7 +1,23 @@
-"""The options that every command with a `Diacritizer` shares."""
+"""The options that several commands share."""
 
 import argparse
 from typing import Any
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"must be 1 or more, got {text!r}")
+    return int(text)
+
+
+def add_column_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--audio-column", help="a manifest's column of audio paths, if it has an unusual name")
+    parser.add_argument("--text-column", help="a manifest's column of transcripts, if it has an unusual name")
+
+
+def column_options(args: argparse.Namespace) -> dict[str, Any]:
+    """The keyword arguments for the manifest readers."""
+    return {"audio_column": args.audio_column, "text_column": args.text_column}
 
 
 def add_model_options(parser: argparse.ArgumentParser) -> None:

@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..errors import InputError
-from ._options import add_model_options, model_options
+from ..manifest import Row, open_manifest
+from ._options import add_column_options, add_model_options, column_options, model_options, positive
 
 if TYPE_CHECKING:
     from ..corpus.job import Job, Summary
     from ..corpus.records import Record
-    from ..manifest import Row
 
 SOME_ROWS_FAILED = 3
 
@@ -27,10 +27,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="JSON Lines, CSV, TSV, LJSpeech's metadata.csv, or a folder of audio and .txt",
     )
     parser.add_argument("-o", "--output", type=Path, required=True, help="the JSON Lines file to write or resume")
-    parser.add_argument("--audio-column", help="the column of audio paths, if it has an unusual name")
-    parser.add_argument("--text-column", help="the column of transcripts, if it has an unusual name")
+    add_column_options(parser)
     parser.add_argument("--strip", action="store_true", help="ignore the marks that the texts already have")
-    parser.add_argument("--workers", type=_positive, help="clips worked on at once (default: one for each core)")
+    parser.add_argument(
+        "--workers", type=positive, help="clips worked on at once (default: one for each core, up to 8)"
+    )
     parser.add_argument("--ray", action="store_true", help="run on the Ray cluster at RAY_ADDRESS, or a local one")
     add_model_options(parser)
 
@@ -41,11 +42,10 @@ def run(args: argparse.Namespace) -> int:
     from ..corpus.job import Job
     from ..corpus.progress import Progress
     from ..corpus.threads import map_on_threads
-    from ..manifest import open_manifest
 
     if args.output.suffix.lower() in (".csv", ".tsv"):
         raise InputError("a job writes JSON Lines, so name it .jsonl; `ctcdiac export` then makes the table")
-    manifest = open_manifest(args.manifest.absolute(), audio_column=args.audio_column, text_column=args.text_column)
+    manifest = open_manifest(args.manifest.absolute(), **column_options(args))
     manifest.check_columns()
     options = model_options(args)
     if args.model and Path(args.model).exists():
@@ -53,7 +53,7 @@ def run(args: argparse.Namespace) -> int:
     make_mark = partial(load_marker, options, args.strip, args.output.absolute().parent)
     local_mark = cache(make_mark)
 
-    def mark(rows: Iterable["Row"]) -> Iterator["Record"]:
+    def mark(rows: Iterable[Row]) -> Iterator["Record"]:
         # Loaded for Ray too, so that a wrong option or model fails here, with its own message.
         marker = local_mark()
         if args.ray:
@@ -62,14 +62,18 @@ def run(args: argparse.Namespace) -> int:
 
     settings = {name: value for name, value in options.items() if name != "device"} | {"strip": args.strip}
     job = Job(args.output, manifest, settings)
-    with Progress(manifest) as progress:
-        summary = job.run(mark, progress.show)
+    try:
+        with Progress(manifest) as progress:
+            summary = job.run(mark, progress.show)
+    except KeyboardInterrupt:
+        print("Stopped. The same command resumes.", file=sys.stderr)
+        raise
     print(_describe(job, summary), file=sys.stderr)
     return SOME_ROWS_FAILED if summary.failed else 0
 
 
 def _describe(job: "Job", summary: "Summary") -> str:
-    from ..corpus.job import read_records
+    from ..corpus.output import read_records
 
     failed = len(summary.failed)
     lines = [
@@ -81,9 +85,3 @@ def _describe(job: "Job", summary: "Summary") -> str:
         lines += [f"  row {number}: {error}" for number, error in islice(errors, min(failed, 5))]
         lines.append('Each failed row has an "error". The same command tries them again.')
     return "\n".join(lines)
-
-
-def _positive(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"must be 1 or more, got {text!r}")
-    return int(text)

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..errors import InputError
+from ..manifest.json_rows import JSON_SUFFIXES, JsonLines
+from ._texts import MANIFEST_SUFFIXES
 
 FORMATS = ("manifest", "textgrid", "ctm", "letter-ctm")
 
@@ -39,8 +41,8 @@ def run(args: argparse.Namespace) -> None:
     job = Job.load(args.job)
     suffix = args.output.suffix.lower()
     form = args.format or {".ctm": "ctm", ".textgrid": "textgrid"}.get(suffix, "manifest")
-    own_suffix = job.manifest.path.suffix.lower()
-    if form == "manifest" and suffix != own_suffix and suffix in (".csv", ".tsv", ".json", ".jsonl"):
+    fitting = JSON_SUFFIXES if isinstance(job.manifest, JsonLines) else (job.manifest.path.suffix.lower(),)
+    if form == "manifest" and suffix in MANIFEST_SUFFIXES and suffix not in fitting:
         raise InputError(f"the export has the format of {job.manifest.path.name}, so it cannot be a {suffix} file")
     orthography = get_orthography(job.options["language"])
     counts: Counter[str] = Counter()

@@ -4,17 +4,23 @@ import os
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ..diacritizer import Diacritizer
+from ..audio import load_audio
+from ..errors import Error, ModelError
 from ..manifest import Row, read_manifest
-from .records import Record, mark_row
+from ..manifest.base import TEXT_COLUMNS, find_column
+from .paths import path_from
+from .records import ADDED_FIELDS, Record, result_fields, row_hash
 from .threads import map_on_threads
+
+if TYPE_CHECKING:
+    from ..diacritizer import Diacritizer
 
 
 def diacritize_corpus(
     manifest: str | os.PathLike,
-    diacritizer: Diacritizer | None = None,
+    diacritizer: "Diacritizer | None" = None,
     *,
     strip: bool = False,
     workers: int | None = None,
@@ -28,12 +34,53 @@ def diacritize_corpus(
         workers: How many clips are worked on at once. By default, one for each core, up to 8.
     """
     rows = read_manifest(manifest, audio_column=audio_column, text_column=text_column)
-    return map_on_threads(_marker(diacritizer or Diacritizer(), strip, None), rows, workers)
+    mark = partial(_mark_row, diacritizer=diacritizer or _load({}), strip=strip, folder=None)
+    return map_on_threads(mark, rows, workers)
 
 
 def load_marker(options: dict[str, Any], strip: bool, folder: Path) -> Callable[[Row], Record]:
-    return _marker(Diacritizer(**options), strip, folder)
+    """What marks a row for an output in `folder`, with a `Diacritizer` of these options."""
+    return partial(_mark_row, diacritizer=_load(options), strip=strip, folder=folder)
 
 
-def _marker(diacritizer: Diacritizer, strip: bool, folder: Path | None) -> Callable[[Row], Record]:
-    return partial(mark_row, diacritizer=diacritizer, strip=strip, folder=folder)
+def _load(options: dict[str, Any]) -> "Diacritizer":
+    from ..diacritizer import Diacritizer  # here, so that review and export start without Numba
+
+    return Diacritizer(**options)
+
+
+def _mark_row(row: Row, diacritizer: "Diacritizer", *, strip: bool, folder: Path | None) -> Record:
+    """The row's own fields, and its marked text or an error. The audio's path starts from `folder`."""
+    record: Record = (
+        {"input_line": row.content} if isinstance(row.content, str) else _make_room(row.content, ADDED_FIELDS)
+    )
+    try:
+        if row.audio_column != "audio_filepath":
+            record = _make_room(record, ("audio_filepath",))
+        record["audio_filepath"] = path_from(folder, row)
+        text_column = dict(zip(row.fields, record, strict=False))[row.text_column]  # it may have been renamed
+        if text_column != find_column(tuple(record), TEXT_COLUMNS):
+            record["text_column"] = text_column
+        text = diacritizer.orthography.strip(row.text) if strip else row.text
+        rate = diacritizer.model.sampling_rate
+        samples = load_audio(row.audio, rate, offset=row.offset, duration=row.duration)
+        record |= result_fields(diacritizer(samples, text, sampling_rate=rate))
+        record["seconds"] = round(len(samples) / rate, 3)
+    except ModelError:
+        raise
+    except Error as error:
+        record["error"] = str(error)
+    except Exception as error:  # Otherwise one clip, too long for memory say, would stop every rerun.
+        record["error"] = f"{type(error).__name__}: {error}"
+    return record | {"row_hash": row_hash(row)}
+
+
+def _make_room(fields: Record, names: tuple[str, ...]) -> Record:
+    """`fields`, with those in `names` renamed `input_...`."""
+    record = {}
+    for name, value in fields.items():
+        if name in names:
+            while name in fields:
+                name = f"input_{name}"
+        record[name] = value
+    return record

@@ -31,7 +31,7 @@ def map_on_ray(
 
     A dead worker's rows are redone. With `gpus`, a cluster that has any gives each worker one.
     """
-    address = os.environ.get("RAY_ADDRESS", "local")
+    address = os.environ.get("RAY_ADDRESS") or "local"
     if address == "local":
         # Whoever reaches Ray can run code. Despite its name, this keeps it on loopback on Linux too.
         os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")

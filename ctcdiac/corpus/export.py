@@ -9,7 +9,8 @@ from ..errors import InputError
 from ..manifest import Row, open_manifest
 from ..manifest.folder import Folder
 from .job import Job
-from .records import Record, path_from
+from .paths import path_from
+from .records import Record
 
 
 class Marked(NamedTuple):
@@ -24,15 +25,14 @@ def read_marked(job: Job, correction_files: Iterable[Path]) -> Iterator[Marked]:
     """The job's rows. Raises at the end if it is unfinished, or if a correction is for none of them."""
     corrections = {_key(row): row for path in correction_files for row in open_manifest(path, text_column="text")}
     unused = dict(corrections)
-    done = 0
-    for row, record in job.pairs():
+    rows, done = iter(job.manifest), 0
+    for row, record in job.done(rows):
         done += 1
         key = record["row_hash"], record.get("seconds", 0.0)
         unused.pop(key, None)
         yield Marked(row, record, corrections[key].text if key in corrections else record.get("pred_text"))
-    total = sum(1 for _ in job.manifest)
-    if done < total:
-        raise InputError(f"{job.output} has {done:,} of {total:,} rows: run `ctcdiac batch` again to finish it")
+    if left := sum(1 for _ in rows):
+        raise InputError(f"{job.output} has {done:,} of {done + left:,} rows: run `ctcdiac batch` again to finish it")
     for row in unused.values():
         raise row.error(f"this correction is for no row of {job.output}")
 

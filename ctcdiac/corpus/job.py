@@ -1,25 +1,17 @@
-"""A job on disk: `OUT.jsonl`, with whole rows in order, and its settings in `OUT.jsonl.job`."""
+"""A job: one manifest, marked with one set of options, over as many runs as it takes."""
 
-import json
 import os
-import shutil
-import sys
-import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
-from io import FileIO
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from ..errors import Error, InputError
+from ..errors import InputError
 from ..manifest import Manifest, Row, open_manifest
-from ..manifest.json_rows import json_line
+from .output import append, read_records, recover, rewrite
 from .records import Record, row_hash
-
-FORMAT = 1
-SYNC_SECONDS = 2.0
+from .settings import Settings, claiming, read_settings
 
 Marker = Callable[[Iterable[Row]], Iterator[Record]]
 
@@ -43,8 +35,6 @@ class Summary:
 
 @dataclass(frozen=True)
 class Job:
-    """One manifest marked with one set of options."""
-
     output: Path
     manifest: Manifest
     options: dict[str, Any]
@@ -53,13 +43,12 @@ class Job:
     def load(cls, output: Path) -> "Job":
         """The job that wrote `output`."""
         settings = read_settings(output)
-        columns = {name: settings[name] for name in ("audio_column", "text_column")}
-        source = os.path.normpath(output.parent.resolve() / settings["manifest"])
-        return cls(output, open_manifest(source, **columns), settings["options"])
+        source = os.path.normpath(output.parent.resolve() / settings.manifest)
+        manifest = open_manifest(source, audio_column=settings.audio_column, text_column=settings.text_column)
+        return cls(output, manifest, settings.options)
 
-    def pairs(self) -> Iterator[tuple[Row, Record]]:
-        """Each row that is done, with its output. A failed row may have been mended since."""
-        rows = iter(self.manifest)
+    def done(self, rows: Iterator[Row]) -> Iterator[tuple[Row, Record]]:
+        """Take from the manifest's `rows` each that has an output. A failed one may have been mended since."""
         for number, record in enumerate(read_records(self.output), 1):
             row = next(rows, None)
             if row is None or ("error" not in record and record["row_hash"] != row_hash(row)):
@@ -69,163 +58,37 @@ class Job:
                 )
             yield row, record
 
-    def run(self, mark: Marker, report: Callable[[Summary], None] = lambda summary: None) -> Summary:
+    def run(self, mark: Marker, report: Callable[[Summary], None]) -> Summary:
         """Mark the rows that the output lacks, and try again those that failed in earlier runs.
 
         `report` is called before the first new row, and after each.
         """
-        with self._claim():
-            summary = Summary()
-            for index, (_, record) in enumerate(self.pairs()):
+        if self.output.exists() and self.output.samefile(self.manifest.path):
+            raise InputError(f"{self.output} is the input: choose another output")
+        summary, rows = Summary(), iter(self.manifest)
+
+        def count(index: int, record: Record) -> Record:
+            summary.add(index, record)
+            report(summary)
+            return record
+
+        with claiming(self.output, self._settings()):
+            recover(self.output)
+            for index, (_, record) in enumerate(self.done(rows)):
                 summary.add(index, record)
             failed_before = set(summary.failed)
             report(summary)
-
-            def count(index: int, record: Record) -> Record:
-                summary.add(index, record)
-                report(summary)
-                return record
-
-            rows = islice(self.manifest, summary.rows, None)
-            first = next(rows, None)
-            if first is not None:
-                records = enumerate(mark(chain([first], rows)), summary.rows)
-                _append(self.output, (count(*item) for item in records))
+            if first := list(islice(rows, 1)):  # or else no model is loaded
+                records = enumerate(mark(chain(first, rows)), summary.rows)
+                append(self.output, (count(*item) for item in records))
             if failed_before:
                 retried = mark(row for index, row in enumerate(self.manifest) if index in failed_before)
                 records = enumerate(read_records(self.output))
-                _replace(self.output, (count(i, next(retried)) if i in failed_before else r for i, r in records))
-            return summary
+                rewrite(self.output, (count(i, next(retried)) if i in failed_before else r for i, r in records))
+        return summary
 
-    @contextmanager
-    def _claim(self) -> Iterator[None]:
-        """Hold the output, provided that it is new or this job's own."""
-        if self.output.exists():
-            if self.output.samefile(self.manifest.path):
-                raise InputError(f"{self.output} is the input: choose another output")
-            if not self.output.is_file():
-                raise InputError(f"{self.output} is not a regular file: choose another output")
-        self._check_owner()
-        self.output.parent.mkdir(parents=True, exist_ok=True)
-        with settings_path(self.output).open("ab", buffering=0) as file:
-            _lock(file, self.output)
-            # Again, because another job may have come and gone before we had the lock.
-            if not self._check_owner():
-                file.truncate(0)
-                _write_whole(file, json_line(self._settings()))
-                os.fsync(file.fileno())
-                self.output.touch()
-            yield
-
-    def _check_owner(self) -> bool:
-        """Whether this job has begun. Raises if the output holds anything else."""
-        if not self.output.exists() or self.output.stat().st_size == 0:
-            return False
-        try:
-            theirs = read_settings(self.output)
-        except InputError as error:
-            raise InputError(f"{self.output} exists and cannot be resumed; choose another output. {error}") from None
-        ours, theirs = ({**settings.pop("options"), **settings} for settings in (self._settings(), theirs))
-        for name in ours | theirs:
-            if ours.get(name) != theirs.get(name):
-                raise InputError(
-                    f"{self.output} belongs to another job, whose {name} is {theirs.get(name)!r}, "
-                    f"not {ours.get(name)!r}: choose another output"
-                )
-        return True
-
-    def _settings(self) -> dict[str, Any]:
+    def _settings(self) -> Settings:
         source, folder = self.manifest.path, self.output.parent.resolve()
         source = source.parent.resolve() / source.name
-        return {
-            "format": FORMAT,
-            "manifest": Path(os.path.relpath(source, folder) if source.drive == folder.drive else source).as_posix(),
-            "audio_column": self.manifest.audio_column,
-            "text_column": self.manifest.text_column,
-            "options": dict(self.options),
-        }
-
-
-def settings_path(output: Path) -> Path:
-    return output.with_name(f"{output.name}.job")
-
-
-def read_settings(output: Path) -> dict[str, Any]:
-    path = settings_path(output)
-    if not path.is_file():
-        raise InputError(f"{output} is not the output of `ctcdiac batch`: there is no {path.name} beside it")
-    try:
-        settings = json.loads(path.read_bytes())
-        version = settings["format"]
-    except (ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{path} is damaged: {error}") from error
-    if version != FORMAT:
-        raise InputError(f"{output} has format {version}, and this ctcdiac reads format {FORMAT}: upgrade it")
-    if not settings.keys() >= {"manifest", "audio_column", "text_column", "options"}:
-        raise InputError(f"{path} is damaged: it has only {list(settings)}")
-    return settings
-
-
-def read_records(output: Path) -> Iterator[Record]:
-    """The whole rows of an output, which a job may still be writing."""
-    with output.open("rb") as file:
-        for number, line in enumerate(file, 1):
-            if not line.endswith(b"\n"):
-                return
-            try:
-                record = json.loads(line)
-            except ValueError:
-                record = None
-            if not isinstance(record, dict) or "row_hash" not in record:
-                raise InputError(f"{output}, line {number}: not a row that `ctcdiac batch` wrote")
-            yield record
-
-
-def _append(output: Path, records: Iterable[Record]) -> None:
-    with output.open("rb") as existing:
-        whole = sum(len(line) for line in existing if line.endswith(b"\n"))
-    with output.open("ab", buffering=0) as file:
-        file.truncate(whole)
-        synced = time.monotonic()
-        for record in records:
-            _write_whole(file, json_line(record))
-            if time.monotonic() - synced > SYNC_SECONDS:
-                os.fsync(file.fileno())
-                synced = time.monotonic()
-        os.fsync(file.fileno())
-
-
-def _replace(output: Path, records: Iterable[Record]) -> None:
-    output = output.resolve()
-    scratch = output.with_name(f".{output.name}.part")
-    try:
-        scratch.write_bytes(b"")
-        _append(scratch, records)
-        shutil.copymode(output, scratch)
-        scratch.replace(output)
-    finally:
-        scratch.unlink(missing_ok=True)
-
-
-def _write_whole(file: FileIO, line: bytes) -> None:
-    start = file.seek(0, os.SEEK_END)
-    try:
-        written = 0
-        while written < len(line):
-            written += file.write(line[written:])
-    except OSError as error:
-        file.truncate(start)
-        raise Error(
-            f"cannot write {file.name}: {error.strerror}. The rows so far are kept; the same command resumes"
-        ) from error
-
-
-def _lock(file: FileIO, output: Path) -> None:
-    """Lock until `file` is closed or the process dies."""
-    if sys.platform != "win32":
-        import fcntl
-
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise InputError(f"another job is writing {output} now") from None
+        route = Path(os.path.relpath(source, folder) if source.drive == folder.drive else source)
+        return Settings(route.as_posix(), self.manifest.audio_column, self.manifest.text_column, self.options)

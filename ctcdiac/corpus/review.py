@@ -21,8 +21,9 @@ from ..manifest import Row
 from ..manifest.json_rows import JsonLines
 from ..orthography import Orthography, get_orthography
 from .files import creating
-from .job import read_records
+from .output import read_records
 from .records import Record, locate, result_fields
+from .threads import map_on_threads
 
 if TYPE_CHECKING:
     from ..result import Result
@@ -60,7 +61,7 @@ def write_review(
             raise InputError(f"{output} has no marked rows")
         if reference_column and all(row.get(reference_column) is None for row in rows):
             raise InputError(f"{output} has no column {reference_column!r} among {list(rows[0].fields)}")
-        clips = [_corpus_clip(row, orthography) for row in rows]
+        clips = list(map_on_threads(lambda row: _corpus_clip(row, orthography), rows))
         scratch.write_bytes(_page({"job": output.name, "clips": clips, "failures": failures, **counts}).encode())
     return len(clips)
 
@@ -164,7 +165,8 @@ def _mp3(audio: Any, **how: Any) -> str:
     frame.rate = RATE
     file = io.BytesIO()
     with av.open(file, "w", format="mp3") as container:
-        stream = container.add_stream("mp3", rate=RATE, layout="mono", bit_rate=40_000)
+        # At this level LAME is three times as fast as by default.
+        stream = container.add_stream("mp3", RATE, {"compression_level": "7"}, layout="mono", bit_rate=40_000)
         container.mux(stream.encode(frame) + stream.encode(None))
     return base64.b64encode(file.getvalue()).decode()
 

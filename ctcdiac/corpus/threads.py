@@ -1,4 +1,4 @@
-"""Mark rows on this machine's cores."""
+"""Work on clips with this machine's cores."""
 
 import os
 import sys
@@ -6,28 +6,30 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from typing import TypeVar
 
 from ..errors import InputError
 from ..manifest import Row
-from .records import Record
+
+T = TypeVar("T")
 
 # The model, the audio decoder and the search all release the interpreter's lock; the rest limits the gain.
 MOST_DEFAULT_WORKERS = 8
 ROWS_AHEAD_PER_WORKER = 8
 
 
-def map_on_threads(mark: Callable[[Row], Record], rows: Iterable[Row], workers: int | None) -> Iterator[Record]:
-    """`map(mark, rows)` on several threads, reading only a few rows ahead."""
+def map_on_threads(work: Callable[[Row], T], rows: Iterable[Row], workers: int | None = None) -> Iterator[T]:
+    """`map(work, rows)` on several threads, reading only a few rows ahead."""
     if workers is None:
         workers = min(_cores(), MOST_DEFAULT_WORKERS)
     if workers < 1:
         raise InputError(f"workers must be at least 1, got {workers}")
-    pending: deque[Future[Record]] = deque()
+    pending: deque[Future[T]] = deque()
     with _shared_torch_threads(workers) as take_share:
         pool = ThreadPoolExecutor(workers, initializer=take_share)
         try:
             for row in rows:
-                pending.append(pool.submit(mark, row))
+                pending.append(pool.submit(work, row))
                 if len(pending) >= workers * ROWS_AHEAD_PER_WORKER:
                     yield pending.popleft().result()
             while pending:

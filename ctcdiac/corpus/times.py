@@ -1,9 +1,10 @@
 """Word and letter times, as CTM and as Praat TextGrids. Times count from the start of the audio file."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
-from itertools import count
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,31 +26,41 @@ def write_ctm(marked: Iterable[Marked], path: Path, orthography: Orthography, *,
         for item in marked:
             if item.text is None:
                 continue
-            name = re.sub(r"\s", "_", _recording(item.row).as_posix())
+            name = re.sub(r"\s", "_", _recording(item.row))
+            offset = item.row.offset
             for start, end, text, confidence in _tiers(item, orthography)[tier]:
-                file.write(f"{name} 1 {item.row.offset + start:.3f} {end - start:.3f} {text} {confidence:.4f}\n")
+                file.write(f"{name} 1 {offset + start:.3f} {end - start:.3f} {text} {confidence:.4f}\n")
 
 
 def write_textgrids(marked: Iterable[Marked], folder: Path, orthography: Orthography) -> None:
     """One file for each row, named as its audio is. A segment's name ends in its offset."""
     folder.mkdir()
+    repeats: Counter[str] = Counter()
     for item in marked:
         if item.text is None:
             continue
         offset = item.row.offset
         stem = f"{folder / _recording(item.row)}" + (f"_{offset:.3f}" if offset else "")
-        names = (Path(f"{stem}{f'_{n}' if n > 1 else ''}.TextGrid") for n in count(1))
-        path = next(name for name in names if not name.exists())
+        path = Path(f"{stem}.TextGrid")
+        while path.exists():
+            repeats[stem] += 1
+            path = Path(f"{stem}_{repeats[stem] + 1}.TextGrid")
         path.parent.mkdir(parents=True, exist_ok=True)
         lines = _textgrid(_tiers(item, orthography), offset, item.record["seconds"])
         path.write_text("\n".join(lines) + "\n", encoding="utf-8", errors="replace")
 
 
-def _recording(row: Row) -> Path:
-    """The audio's path within the corpus, with no suffix. Of a path outside it, what leads there from it."""
-    audio, folder = row.audio.absolute(), row.manifest.folder.absolute()
-    shared = next((parent for parent in (folder, *folder.parents) if audio.is_relative_to(parent)), audio.anchor)
-    return Path(*(part for part in audio.relative_to(shared).with_suffix("").parts if part != ".."))
+def _recording(row: Row) -> str:
+    """The audio's path within the corpus, with no suffix."""
+    audio = row.audio
+    return _subfolders(audio.parent.absolute(), row.manifest.folder.absolute()) + audio.stem
+
+
+@lru_cache(maxsize=1024)
+def _subfolders(folder: Path, corpus: Path) -> str:
+    """What leads down to `folder` from the corpus's own or, if it lies outside, from the last that they share."""
+    shared = next((parent for parent in (corpus, *corpus.parents) if folder.is_relative_to(parent)), folder.anchor)
+    return "".join(f"{part}/" for part in folder.relative_to(shared).parts if part != "..")
 
 
 def _tiers(item: Marked, orthography: Orthography) -> dict[str, list[Interval]]:

@@ -8,7 +8,6 @@ from typing import Any
 from ..errors import InputError
 from .base import Manifest, Row, undecoded
 
-
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 
 

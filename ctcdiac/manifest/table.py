@@ -110,8 +110,8 @@ class Table(Manifest):
 
     def _parse(self, lines: Iterable[str]) -> list[str]:
         """The cells of the row that `lines` begin with; none if its quotes are not CSV's."""
-        quoting = csv.QUOTE_MINIMAL if self.quoting else csv.QUOTE_NONE
-        reader = csv.reader(lines, delimiter=self.delimiter, quoting=quoting, skipinitialspace=self.padded, strict=True)
+        quote = '"' if self.quoting else None
+        reader = csv.reader(lines, delimiter=self.delimiter, quotechar=quote, skipinitialspace=self.padded, strict=True)
         try:
             return next(reader, [])
         except csv.Error:

@@ -1,0 +1,29 @@
+"""Audio paths that still resolve from a file written somewhere else."""
+
+import os
+from functools import lru_cache
+from pathlib import Path
+
+from ..errors import InputError
+from ..manifest import Row
+
+
+def path_from(folder: Path | None, row: Row) -> str:
+    """The row's audio file as seen from `folder`. An absolute path stays one."""
+    audio = row.audio
+    if folder is None or os.path.isabs(row.fields[row.audio_column]):
+        return str(audio.absolute())
+    try:
+        return (_route(folder.absolute(), audio.absolute().parent) / audio.name).as_posix()
+    except ValueError as error:
+        raise InputError(f"not a valid path: {str(audio)!r}") from error
+
+
+@lru_cache(maxsize=1024)
+def _route(start: Path, end: Path) -> Path:
+    if start.drive != end.drive:
+        return end
+    # ".." leads out of where a linked folder really is, so the plain route may be the wrong one.
+    plain = os.path.relpath(end, start)
+    is_right = (start / plain).resolve() == end.resolve()
+    return Path(plain if is_right else os.path.relpath(end.resolve(), start.resolve()))
