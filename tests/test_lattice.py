@@ -111,6 +111,19 @@ def test_a_letter_that_the_model_lacks_is_carried_through(search):
 
 
 @every_search
+def test_a_foreign_letter_that_is_only_part_of_a_piece_is_carried_through(search):
+    vocabulary = Vocabulary(["<pad>", "▁", "▁ب", "ب", FATHA, "ñ"], word_delimiter="▁")
+    assert search(say(["▁ب", FATHA, "▁", "ñ"], vocabulary), build_lattice("ب n", vocabulary)).text == "بَ n"
+
+
+@every_search
+def test_a_delimiter_may_have_two_columns(search):
+    log_probs = np.log(np.eye(5)[[2, 3, 1, 2, 4, 2]] + 1e-9)
+    result = search(log_probs, build_lattice("ب ب ب", Vocabulary(["<pad>", "|", "ب", FATHA, "|"])))
+    assert (result.text, result.score) == ("بَ ب ب", pytest.approx(0, abs=1e-6))
+
+
+@every_search
 def test_the_prior_decides_what_the_audio_leaves_open(search):
     log_probs = say("بَ")
     log_probs[2, VOCABULARY.tokens.index(DAMMA)] = -1

@@ -62,9 +62,10 @@ class Speller:
         self.skeletons = skeletons[:, None].view("u4")
         self.token_letters = np.count_nonzero(self.skeletons, axis=1)
         self.optional_count = int((self.token_letters == 0).sum())  # a token with a letter is never optional
-        self._all_pieces = "\n".join(pieces)
+        self._texts = set(pieces)
         self.trie: Trie | None = None
-        if any(not orthography.attaches(c) for text in pieces for c in normalize("NFC", text)[1:]):
+        has_subwords = any(not orthography.attaches(c) for text in pieces for c in normalize("NFC", text)[1:])
+        if has_subwords or len(pieces.get(" ", ())) > 1:  # the trie also gives a delimiter several columns
             symbols = {character: index for index, character in enumerate(sorted(set("".join(pieces))))}
             self.trie = build_trie(pieces, symbols)
             pieces = {character: [index] for character, index in symbols.items()}
@@ -189,7 +190,7 @@ class Speller:
     def _spell(self, form: str, letter: str) -> list[Tokens]:
         """The shortest token sequences for one form of a letter, with its marks in any order."""
         whole, bare = fold(form), fold(letter)
-        if self.trie and bare not in self._all_pieces and not set(bare) <= set(self._all_pieces.split("\n")):
+        if self.trie and not self._is_in_pieces(bare, letter in self.orthography.readings):
             return []
         marks = permutations(whole[1:]) if all(map(self.orthography.attaches, whole[1:])) else [whole[1:]]
         orders = sorted({whole[0] + "".join(order) for order in marks})
@@ -198,6 +199,12 @@ class Speller:
         if whole == bare and len(self.orthography.readings.get(letter, ())) > 1:
             shortest += [(*tokens, column) for tokens in shortest for column in self._pieces.get(_NO_MARK, ())]
         return shortest
+
+    def _is_in_pieces(self, bare: str, takes_marks: bool) -> bool:
+        """A letter with marks to find is worth spelling even if it only occurs inside longer pieces."""
+        if bare in self._texts or set(bare) <= self._texts:
+            return True
+        return takes_marks and any(bare in text for text in self._texts)
 
     def _segment(self, text: str) -> Iterator[Tokens]:
         if not text:
