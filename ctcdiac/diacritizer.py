@@ -1,6 +1,5 @@
 """Audio and text in, marked text out."""
 
-import math
 import os
 from functools import lru_cache
 from typing import Any
@@ -10,15 +9,15 @@ import numpy as np
 from .acoustic import chunks
 from .acoustic.loading import load_model
 from .audio import load_audio
-from .errors import InputError
+from .errors import InputError, check_number
 from .lattice import Prior, build_lattice, check_prior, check_text
 from .lattice.spelling import get_speller
 from .orthography import Orthography, get_orthography
 from .orthography.arabic import ARABIC
 from .pauses import Pauses
 from .result import Result
-from .search import check_share, posterior_decode
-from .search.frames import as_matrix, check_duration, normalize
+from .search import posterior_decode
+from .search.matrix import as_matrix, check_duration, normalize
 from .vocabulary import fold
 
 ACOUSTIC_SCALE = 0.7  # CTC models are too sure of themselves
@@ -56,11 +55,12 @@ class Diacritizer:
         self._arabic = self.orthography is ARABIC  # a pickled copy is another object
         if not (prior is None or isinstance(prior, bool) or callable(prior)):
             raise InputError(f"prior must be True, False or a function of the text, got {prior!r}")
-        if not 0 <= prior_weight < math.inf:
-            raise InputError(f"prior_weight must be a number from 0 up, got {prior_weight}")
+        if pausal not in (True, False):
+            raise InputError(f"pausal must be True or False, got {pausal!r}")
         if pausal and not self._arabic:
             raise InputError(f"pausal endings are Arabic, and the language is {self.orthography.name}")
-        check_share("min_confidence", min_confidence)
+        check_number("prior_weight", prior_weight)
+        check_number("min_confidence", min_confidence, most=1)
         self.pausal, self.prior_weight, self.min_confidence = pausal, prior_weight, min_confidence
         self.model = load_model(model, language=language, device=device)
         # A model that writes another language's marks would find nothing to mark, and say nothing.
@@ -90,9 +90,8 @@ class Diacritizer:
             pauses = Pauses(text, weights, self.pausal)
             weights, revise = pauses.weights, pauses.revise
         lattice = build_lattice(text, self.model.vocabulary, language=self.orthography, prior=weights, tolerant=True)
-        log_probs = normalize(as_matrix(log_probs, lattice, self.model.frame_duration))
         return posterior_decode(
-            ACOUSTIC_SCALE * log_probs,
+            normalize(as_matrix(log_probs, lattice, self.model.frame_duration), ACOUSTIC_SCALE),
             lattice,
             frame_duration=self.model.frame_duration,
             min_confidence=self.min_confidence,

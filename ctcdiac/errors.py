@@ -1,6 +1,8 @@
 """The errors that bad input raises."""
 
 import importlib
+import math
+from numbers import Real
 from typing import Any
 
 
@@ -26,6 +28,14 @@ class AlignmentError(Error):
 
 class TrainingError(Error):
     """A training run cannot go on."""
+
+
+def check_number(name: str, value: Any, least: float = 0, most: float = math.inf) -> None:
+    """Raise unless an option is a finite number in its range."""
+    is_number = isinstance(value, (float, Real))  # `Real` alone is slow
+    if not (is_number and least <= value <= most and value < math.inf):
+        limits = f"from {least} up" if most == math.inf else f"from {least} to {most}"
+        raise InputError(f"{name} must be a number {limits}, got {value!r}")
 
 
 def require(module: str, *, extra: str) -> Any:

@@ -1,32 +1,74 @@
-"""How kernels are compiled."""
+"""How kernels are compiled, and kept on disk for the next process."""
 
+import gc
+import zlib
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numba
 from numba.core import cgutils
-from numba.extending import intrinsic
+from numba.core.caching import FunctionCache
+from numba.core.compiler import Compiler
+from numba.core.runtime import rtsys
+from numba.extending import intrinsic, register_jitable
+
+_UNUSED_PASSES = {"inline_closure_likes", "nopython_rewrites", "inline_overloads"}
+_SHARED_SOURCES = ("jit.py", "lattice/*.py", "search/*.py")  # kernels use each other's helpers and constants
+_CHECKSUM = sum(zlib.crc32(path.read_bytes()) for glob in _SHARED_SOURCES for path in Path(__file__).parent.glob(glob))
+
+
+class _Compiler(Compiler):
+    """Numba's, less the time that it spends on garbage and on looking for closures and array expressions."""
+
+    def define_pipelines(self) -> list[Any]:
+        [pipeline] = super().define_pipelines()
+        pipeline.passes = [entry for entry in pipeline.passes if entry[0].name() not in _UNUSED_PASSES]
+        pipeline.finalize()
+        return [pipeline]
+
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return super().compile_extra(function)
+        finally:
+            if collecting:
+                gc.enable()
+
+
+class _Cache(FunctionCache):
+    def _index_key(self, signature: Any, codegen: Any) -> Any:
+        """Numba watches only a kernel's own file, and would run old code after an upgrade."""
+        return super()._index_key(signature, codegen), _CHECKSUM
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Machine code needs only Numba's runtime. Refreshing the context would import its whole compiler."""
+        loader = context.subtarget(refresh=partial(rtsys.initialize, context))
+        return super().load_overload(signature, loader)
+
+
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "pipeline_class": _Compiler}
 
 
 def kernel(function: Callable[..., Any], **options: Any) -> Any:
-    """Compile with Numba on first use: the GIL is released, and the machine code is kept on disk."""
-    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    try:
-        return numba.njit(function, cache=True, **options)
-    except RuntimeError:  # a read-only install with no home folder has nowhere to cache
-        return numba.njit(function, **options)
+    """Compile with Numba on first use. The GIL is released."""
+    compiled = numba.njit(function, nogil=True, **_OPTIONS, **options)
+    with suppress(RuntimeError):  # a read-only install with no home folder has nowhere to cache
+        compiled._cache = _Cache(function)
+    return compiled
+
+
+def in_place(function: Callable[..., Any] | None = None, **options: Any) -> Any:
+    """A kernel that allocates nothing. With no references to count, it is quicker to compile, to call and to run."""
+    return kernel(function, _nrt=False, **options) if function else partial(in_place, **options)
 
 
 def inline(function: Callable[..., Any]) -> Any:
     """A helper that allocates nothing, to be compiled into the kernels that call it."""
-    return numba.njit(
-        function,
-        error_model="numpy",
-        forceinline=True,
-        no_cpython_wrapper=True,
-        no_cfunc_wrapper=True,
-        _nrt=False,
-    )
+    return register_jitable(**_OPTIONS, forceinline=True, no_cpython_wrapper=True, _nrt=False)(function)
 
 
 @intrinsic

@@ -89,7 +89,15 @@ def test_pausal_endings_need_no_prior():
 
 
 @pytest.mark.parametrize(
-    "options", [{"prior": "ar"}, {"prior_weight": -1}, {"min_confidence": 2}, {"language": "fr", "pausal": True}]
+    "options",
+    [
+        {"prior": "ar"},
+        {"prior_weight": -1},
+        {"prior_weight": None},
+        {"min_confidence": 2},
+        {"pausal": "no"},
+        {"language": "fr", "pausal": True},
+    ],
 )
 def test_bad_options(options):
     with pytest.raises(InputError, match=[*options][-1]):

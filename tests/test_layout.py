@@ -10,7 +10,7 @@ import ctcdiac
 PACKAGE = Path(ctcdiac.__file__).parent
 LAYERS = [  # a part may import only from the rows above its own
     {"errors", "jit", "result"},
-    {"audio", "device", "manifest", "orthography"},
+    {"audio", "device", "manifest", "orthography", "weights"},
     {"metrics", "pauses", "prior", "vocabulary"},
     {"acoustic", "evaluation", "lattice"},
     {"search"},

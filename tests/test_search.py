@@ -16,6 +16,7 @@ from ctcdiac.lattice.arcs import EMPTY
 from ctcdiac.lattice.graph import FILLER_FRAME_COST
 from ctcdiac.orthography.arabic import ARABIC, DAMMA, FATHA
 from ctcdiac.search.best_path import EXACT_FRAMES
+from ctcdiac.search.matrix import normalize
 
 best_path = importlib.import_module("ctcdiac.search.best_path")  # the package has a function of that name too
 
@@ -46,6 +47,15 @@ def test_any_array_gives_the_same_result(search, lattice, convert):
     assert result.text == expected.text == SENTENCE
     assert result.score == pytest.approx(expected.score, abs=0.02)
     assert result.confidence == pytest.approx(expected.confidence, abs=1e-3)
+
+
+@pytest.mark.parametrize("width", [2, 52, 5000])
+@pytest.mark.parametrize("spread", [0.1, 4, 100])
+def test_logits_are_normalized_to_single_precision(width, spread):
+    logits = np.random.default_rng(0).normal(7, spread, (50, width)).astype("f4")
+    logits[::2, 0] = -np.inf
+    expected = torch.log_softmax(0.7 * torch.tensor(logits).double(), 1)
+    np.testing.assert_allclose(normalize(logits, 0.7), expected, rtol=1e-6, atol=2e-6)
 
 
 def with_value(value, where):
@@ -101,7 +111,7 @@ def test_a_path_may_end_on_a_delimiter_in_column_zero(search):
     assert (result.text, result.score) == ("ب", pytest.approx(0, abs=1e-3))
 
 
-@pytest.mark.parametrize("options", [{"beam": 0}, {"nbest": 1.5}, {"frame_duration": 0}])
+@pytest.mark.parametrize("options", [{"beam": 0}, {"nbest": 1.5}, {"frame_duration": 0}, {"frame_duration": None}])
 def test_bad_options(lattice, options):
     with pytest.raises(InputError, match=next(iter(options))):
         prefix_search(say(SENTENCE), lattice, **options)
@@ -129,8 +139,9 @@ def test_min_confidence_leaves_doubtful_letters_bare():
     lattice = build_lattice("كتب", VOCABULARY)
     assert posterior_decode(log_probs, lattice).words[0].letters[1].confidence == pytest.approx(0.6, abs=0.01)
     assert posterior_decode(log_probs, lattice, min_confidence=0.9).text == "كَتبَ"
-    with pytest.raises(InputError, match="from 0 to 1, got 90"):
-        posterior_decode(log_probs, lattice, min_confidence=90)
+    for value in (90, None, "0.5", np.nan):
+        with pytest.raises(InputError, match=f"from 0 to 1, got {value!r}"):
+            posterior_decode(log_probs, lattice, min_confidence=value)
 
 
 @every_search

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..errors import InputError
-from ..jit import kernel
+from ..jit import in_place
 from ..orthography import Orthography, Unit, get_orthography
+from ..orthography.base import check_string
 from ..vocabulary import Vocabulary
 from .arcs import ARC
 from .codes import as_text, read_path, write_forms
@@ -112,9 +113,7 @@ def build_lattice(
 
 
 def check_text(text: str) -> str:
-    if not isinstance(text, str):
-        raise InputError(f"text must be a string, got {type(text).__name__}")
-    if len(text) > MAX_CHARACTERS:
+    if len(check_string(text)) > MAX_CHARACTERS:
         raise InputError(f"the text has {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}")
     return text
 
@@ -149,7 +148,7 @@ def _weights(
     return weights, _level(weights, ids, inventory.form_bounds)
 
 
-@kernel
+@in_place
 def _level(weights: np.ndarray, ids: np.ndarray, form_bounds: np.ndarray) -> float:
     """Rule out what typed marks rule out, put each unit's best at 0, and return the sum of those."""
     width, offset = weights.shape[1], 0.0

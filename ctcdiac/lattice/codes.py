@@ -4,7 +4,7 @@ from codecs import utf_32_le_decode, utf_32_le_encode
 
 import numpy as np
 
-from ..jit import kernel
+from ..jit import in_place, kernel
 
 
 def code_points(text: str) -> bytes:
@@ -15,7 +15,7 @@ def as_text(codes: np.ndarray) -> str:
     return utf_32_le_decode(codes.data, "surrogatepass")[0]
 
 
-@kernel
+@in_place
 def look_up(codes: bytes, table: np.ndarray, ids: np.ndarray) -> bool:
     """Fill `ids` from `table`; False if a character is not in it."""
     for at in range(len(ids)):
@@ -26,7 +26,7 @@ def look_up(codes: bytes, table: np.ndarray, ids: np.ndarray) -> bool:
     return True
 
 
-@kernel
+@in_place
 def read_path(
     steps: np.ndarray,
     arcs: np.ndarray,

@@ -2,31 +2,22 @@
 
 import numpy as np
 
-from ..jit import copy_record, inline, kernel
+from ..jit import copy_record, in_place, inline
 from .arcs import ARC, EMPTY, SKIP
 
 _COPY = np.dtype([("next_token", "u4"), ("sibling", "i4"), ("number", "u4")])
 
 
-@kernel
 def separate_repeats(arcs: np.ndarray, filler: int) -> np.ndarray:
     """An equivalent lattice in which a token is followed by itself only after an arc marked `gap`.
 
     Where a token can both end at a state and start from it, it starts from a copy of the state instead,
     and the arcs that bring it to the copy are marked.
     """
-    states = arcs[-1].target + 1
+    states = arcs["target"][-1] + 1
     words = 1 if filler <= 64 else 16  # past 1024 tokens, bits are shared, and a few copies are needless
     last_tokens = np.zeros((states, words), np.uint64)
-    repeats = False
-    for arc in arcs:
-        if arc.token < filler:
-            last_tokens[arc.target, arc.token >> 6 & words - 1] |= np.uint64(1) << np.uint64(arc.token & 63)
-            repeats |= _can_end_with(last_tokens, arc.source, arc.token)
-        elif arc.token == EMPTY and arc.reading != SKIP:
-            for word in range(words):
-                last_tokens[arc.target, word] |= last_tokens[arc.source, word]
-    if not repeats:
+    if not _find_repeats(arcs, filler, last_tokens):
         return arcs
     room = len(arcs) * 5 // 4
     while True:
@@ -37,12 +28,26 @@ def separate_repeats(arcs: np.ndarray, filler: int) -> np.ndarray:
         room *= 2
 
 
+@in_place
+def _find_repeats(arcs: np.ndarray, filler: int, last_tokens: np.ndarray) -> bool:
+    """Set a bit in `last_tokens` for each token that can end at each state. Returns whether any can start there too."""
+    words, repeats = last_tokens.shape[1], False
+    for arc in arcs:
+        if arc.token < filler:
+            last_tokens[arc.target, arc.token >> 6 & words - 1] |= np.uint64(1) << np.uint64(arc.token & 63)
+            repeats |= _can_end_with(last_tokens, arc.source, arc.token)
+        elif arc.token == EMPTY and arc.reading != SKIP:
+            for word in range(words):
+                last_tokens[arc.target, word] |= last_tokens[arc.source, word]
+    return repeats
+
+
 @inline
 def _can_end_with(last_tokens: np.ndarray, state: int, token: int) -> bool:
     return last_tokens[state, token >> 6 & last_tokens.shape[1] - 1] >> np.uint64(token & 63) & np.uint64(1) != 0
 
 
-@inline
+@in_place
 def _copy_states(arcs: np.ndarray, last_tokens: np.ndarray, filler: int, copies: np.ndarray, out: np.ndarray) -> int:
     """Fill `out` from its end, since a state's copies are known once the arcs from it have been seen."""
     states = len(last_tokens)

@@ -6,16 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import InputError
+from ..errors import InputError, check_number
 from ..lattice import Lattice
 from ..result import Result, Word
-from . import prefix
 from .best_path import EXACT_FRAMES, best_path, good_path
 from .chain import best_in_chain
-from .frames import Frames, as_matrix, read_frames
+from .frames import Frames, read_frames
 from .hearing import check_heard, heard_steps, settle_words
+from .matrix import as_matrix
+from .paths import path_score
 from .posterior import posteriors, said_units
-from .sweep import path_score
+from .prefix import likeliest_texts
 from .words import build_words
 
 MAX_BEAM = 1_000_000
@@ -39,7 +40,7 @@ def viterbi(log_probs: Any, lattice: Lattice, *, frame_duration: float = 0.02) -
         steps, text, score = found
         return Result(text, score, partial(build_words, lattice, steps, frame_duration, len(log_probs)))
     lattice, frames = lattice.separated(), read_frames(log_probs, lattice)
-    steps = best_path(frames, lattice).steps
+    steps = best_path(frames, lattice)
     return _along(steps, path_score(frames.rows, lattice.arcs, steps), frames, lattice, frame_duration)
 
 
@@ -55,12 +56,8 @@ def prefix_search(
             raise InputError(f"{name} must be a whole number from 1 to {MAX_BEAM:,}, got {value!r}")
     frames = read_frames(as_matrix(log_probs, lattice, frame_duration), lattice)
     lattice = lattice.separated()
-    path, arcs, blank = good_path(frames, lattice).steps, lattice.arcs, lattice.speller.vocabulary.blank
-    states, exits, labels = prefix.index_exits(arcs, lattice.stems, lattice.readings(path[:0]))
-    last, links = prefix.search(frames.log_probs, blank, arcs, states, exits, labels, path, int(max(beam, nbest)))
     results: dict[str, Result] = {}
-    for score, link in zip(last["total"].tolist(), last["link"].tolist(), strict=True):
-        steps = prefix.follow(links, link, arcs, states, len(frames.log_probs))
+    for steps, score in likeliest_texts(frames.log_probs, lattice, good_path(frames, lattice), int(max(beam, nbest))):
         result = _along(steps, score, frames, lattice, frame_duration)
         results.setdefault(result.text, result)  # two may differ only in a word that was not heard
         if len(results) == nbest:
@@ -92,8 +89,8 @@ def posterior_decode(
 
     The other arguments are `viterbi`'s.
     """
-    check_share("min_confidence", min_confidence)
-    check_share("min_heard", min_heard)
+    check_number("min_confidence", min_confidence, most=1)
+    check_number("min_heard", min_heard, most=1)
     frames = read_frames(as_matrix(log_probs, lattice, frame_duration), lattice)
     lattice, path = settle_words(frames, lattice.separated())
     steps = heard_steps(frames, lattice, path)
@@ -110,11 +107,6 @@ def posterior_decode(
         doubtful = (table.max(axis=1) < min_confidence) | ~said
         readings[doubtful] = lattice.typed[doubtful]
     return Result(lattice.write(readings), score + lattice.weight_offset, partial(words, readings))
-
-
-def check_share(name: str, value: float) -> None:
-    if not 0 <= value <= 1:
-        raise InputError(f"{name} must be from 0 to 1, got {value}")
 
 
 def _along(steps: np.ndarray, score: float, frames: Frames, lattice: Lattice, frame_duration: float) -> Result:

@@ -1,7 +1,6 @@
 """The best path: how the sweep is bounded for short, middling and long inputs."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
@@ -11,7 +10,8 @@ from ..lattice import Lattice
 from ..lattice.arcs import BETWEEN, EMPTY, SKIP
 from .corridor import Guide
 from .frames import IMPOSSIBLE, Frames
-from .sweep import STEP, sweep
+from .paths import STEP
+from .sweep import Path, Sweep
 
 EXACT_FRAMES = 9000  # a proof takes time and memory that grow faster than the recording
 
@@ -20,33 +20,25 @@ _NARROW, _FAIR, _WIDE = 1, 2, 3  # margins of the corridor
 _UNLIKELY = -1.0  # a good path takes a mark with less weight than this only where it beats the blank
 _MOST_CELLS = 1 << 28  # 2 GB of profiles
 _BLOCK, _OVERLAP = 3000, 400  # units
-_ANYWHERE = np.empty((0, 2), np.int64)
-_NO_CEILING = 1e300
 
 
-class Path(NamedTuple):
-    steps: np.ndarray  # of sweep.STEP
-    regret: float  # of the last block, if there were several
+def best_path(frames: Frames, lattice: Lattice) -> np.ndarray:
+    """The steps of the best path through a separated lattice: of all, up to `EXACT_FRAMES`, then in a wide corridor."""
+    sweep, sparse = Sweep(frames), -math.inf if len(lattice.weights) else 0.0
+    if len(frames.log_probs) > EXACT_FRAMES:
+        return _in_corridor(sweep, lattice, _WIDE, sparse).steps
+    if path := _guess(sweep, lattice, sparse):
+        return path.steps
+    regret = _in_corridor(sweep, lattice, _NARROW, _roughly_sparse(lattice)).regret
+    return sweep(lattice.arcs, sparse, ceiling=regret * (1 + 1e-9) + 1e-6).steps
 
 
-def best_path(frames: Frames, lattice: Lattice) -> Path:
-    """The best path through a separated lattice: of all, up to `EXACT_FRAMES`, and then in a wide corridor."""
-    length, sparse = len(frames.log_probs), -math.inf if len(lattice.weights) else 0.0
-    if length > EXACT_FRAMES:
-        return _in_corridor(frames, lattice, _WIDE, sparse)
-    if length <= _GUESS_FRAMES:
-        path = _search(frames, lattice.arcs, _ANYWHERE, _GUESSED_REGRET, sparse)
-        if path.regret <= _GUESSED_REGRET:
-            return path
-    regret = _in_corridor(frames, lattice, _NARROW, _roughly_sparse(lattice)).regret
-    return _search(frames, lattice.arcs, _ANYWHERE, regret * (1 + 1e-9) + 1e-6, sparse)
-
-
-def good_path(frames: Frames, lattice: Lattice) -> Path:
+def good_path(frames: Frames, lattice: Lattice) -> np.ndarray:
     """A path that is the best or nearly so, for other searches to keep close to."""
     if not lattice.tolerant:  # a mismatch can bend a strict lattice's path far from where it happens
         return best_path(frames, lattice)
-    return _in_corridor(frames, lattice, _FAIR, _roughly_sparse(lattice))
+    sweep, sparse = Sweep(frames), _roughly_sparse(lattice)
+    return (_guess(sweep, lattice, sparse) or _in_corridor(sweep, lattice, _FAIR, sparse)).steps
 
 
 def check_fit(lattice: Lattice, frames: int) -> None:
@@ -64,18 +56,25 @@ def _roughly_sparse(lattice: Lattice) -> float:
     return _UNLIKELY if len(lattice.weights) else 0.0
 
 
-def _in_corridor(frames: Frames, lattice: Lattice, margin: int, sparse: float) -> Path:
+def _guess(sweep: Sweep, lattice: Lattice, sparse: float) -> Path | None:
+    """A short clip that fits its text needs no corridor."""
+    if len(sweep.frames.log_probs) > _GUESS_FRAMES:
+        return None
+    path = sweep(lattice.arcs, sparse, ceiling=_GUESSED_REGRET)
+    return path if path.regret <= _GUESSED_REGRET else None
+
+
+def _in_corridor(sweep: Sweep, lattice: Lattice, margin: int, sparse: float) -> Path:
     """Widens the corridor until a path fits."""
-    guide, is_long = Guide(frames, lattice), len(frames.log_probs) > EXACT_FRAMES
+    guide, blanks = Guide(sweep.frames, lattice), sweep.frames.log_probs[:, lattice.speller.vocabulary.blank]
+    is_long = len(blanks) > EXACT_FRAMES
     while True:
         corridor = guide.corridor(margin)
-        path = _in_blocks(frames, lattice.arcs, corridor, sparse) if is_long else None
-        path = path or _search(frames, lattice.arcs, corridor, _NO_CEILING, sparse)
-        if (path.regret < -IMPOSSIBLE / 2 and not is_long) or _is_possible(
-            path, frames.log_probs[:, lattice.speller.vocabulary.blank]
-        ):
+        path = _in_blocks(sweep, lattice.arcs, corridor, sparse) if is_long else None
+        path = path or sweep(lattice.arcs, sparse, corridor=corridor)
+        if (path.regret < -IMPOSSIBLE / 2 and not is_long) or _is_possible(path, blanks):
             return path
-        check_fit(lattice, len(frames.log_probs))
+        check_fit(lattice, len(blanks))
         if margin > len(lattice.ids) and sparse == -math.inf:
             raise AlignmentError("every way to spell the text has probability zero in these log_probs")
         if 4 * np.ptp(corridor, axis=1).mean() * lattice.arcs[-1]["target"] > _MOST_CELLS:
@@ -83,20 +82,20 @@ def _in_corridor(frames: Frames, lattice: Lattice, margin: int, sparse: float) -
         margin, sparse = 4 * margin, -math.inf if margin > len(lattice.ids) else sparse
 
 
-def _in_blocks(frames: Frames, arcs: np.ndarray, corridor: np.ndarray, sparse: float) -> Path | None:
-    """Sweep overlapping blocks in the same memory: fresh memory for an hour can take longer than the search.
+def _in_blocks(sweep: Sweep, arcs: np.ndarray, corridor: np.ndarray, sparse: float) -> Path | None:
+    """Sweep overlapping blocks, each of which goes on from a step well inside the one before.
 
-    Each block goes on from a step well inside the one before. None if that leads nowhere.
+    The regret is the last block's. None if the blocks lead nowhere.
     """
     targets, units = np.ascontiguousarray(arcs["target"]), np.ascontiguousarray(arcs["unit"])
     between_words = np.flatnonzero(arcs["reading"] == BETWEEN)
     boundaries = units[between_words]
     kept: list[np.ndarray] = []
-    origin, unit, memory = (0, 0, 0), 0, [np.empty(0)]
+    origin, unit = (0, 0, 0), 0
     while True:
         last = between_words.take(boundaries.searchsorted(np.uint32(unit + _BLOCK)), mode="clip")
         end = targets.searchsorted(targets[last], "right") if units[last] < units[-1] else len(arcs)
-        path = _search(frames, arcs[:end], corridor, _NO_CEILING, sparse, origin, memory)
+        path = sweep(arcs[:end], sparse, corridor=corridor, origin=origin)
         if path.regret == np.inf:
             return None
         if end == len(arcs):
@@ -109,28 +108,6 @@ def _in_blocks(frames: Frames, arcs: np.ndarray, corridor: np.ndarray, sparse: f
         arc, unit = taken[settled[-1]], int(units[last]) - _OVERLAP
         time = int(kept[-1][-1]["end"]) + int(arc["gap"])
         origin = int(arc["target"]), time, int(targets.searchsorted(arc["target"], "right"))
-
-
-def _search(
-    frames: Frames,
-    arcs: np.ndarray,
-    corridor: np.ndarray,
-    ceiling: float,
-    sparse: float,
-    origin: tuple[int, int, int] = (0, 0, 0),
-    memory: list[np.ndarray] | None = None,
-) -> Path:
-    """Sweep with more and more room. `memory` holds the array to use for it, and keeps the last one."""
-    length, count = len(frames.rows), len(arcs) - origin[2]
-    steps, memory = np.empty(count + length, STEP), memory or [np.empty(0)]
-    room = 128 * count + 2 * length + 2  # memory that is never written to costs nothing
-    while True:
-        if len(memory[0]) < room:
-            memory[0] = np.empty(2 * room)
-        first, regret = sweep(*frames, arcs, corridor, ceiling, sparse, origin, memory[0], steps)
-        if not math.isnan(regret):
-            return Path(steps[first:].copy(), regret)
-        room = 2 * len(memory[0])
 
 
 def _is_possible(path: Path, blanks: np.ndarray) -> bool:

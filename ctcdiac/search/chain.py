@@ -11,9 +11,10 @@ from ..jit import inline, kernel
 from ..lattice import Lattice
 from ..lattice.arcs import EMPTY
 from ..lattice.codes import as_text, read_path, write_forms
-from .frames import CHANCE, FRAME, normalize, survey
+from .frames import CHANCE, FRAME, survey
+from .matrix import normalize
+from .paths import STEP, path_score
 from .simd import LANES, above, gather, least, load, shift_in, splat, store
-from .sweep import STEP, path_score
 
 # The rows of the table, which has a column for each link. Link 0 has no token: it is where paths start.
 _SAYING = 0  # the regret of being in the link's token

@@ -1,18 +1,16 @@
-"""Check a model's output, and take from it in one pass what the searches need to know about each frame."""
+"""What the searches need to know about each frame, taken from a model's output in one pass."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from ..errors import InputError
-from ..jit import inline, kernel
-from ..lattice import Lattice, are_probabilities
+from ..jit import in_place, inline, kernel
+from ..lattice import Lattice
 from ..lattice.graph import FILLER_FRAME_COST
+from .matrix import normalize
 from .simd import LANES, above, load, splat
-
-MAX_SECONDS = 10 * 3600
 
 # A frame in which a token that can be optional beats the blank. Costs are relative to the blank, so `cost` is
 # negative. `bridge` is the cost of holding the token since its previous chance: infinite if that cannot pay.
@@ -28,8 +26,6 @@ FRAME = np.dtype(
 _LATEST = np.dtype([("frame", "i8"), ("gain", "f8")])  # a token's last chance, and the best run to end there
 
 _TOLERANCE = 0.01  # half-precision log-probabilities sum to 1 within this
-_SINGLE = np.dtype("f4")
-_HALVES = np.arange(1 << 16, dtype="u2").view("f2").astype("f4")
 # A log-probability down here counts as zero probability. The blank's is raised to it, to keep sums finite.
 IMPOSSIBLE = -1e5
 
@@ -38,40 +34,6 @@ class Frames(NamedTuple):
     log_probs: np.ndarray  # [T, V] float32, with a last column for the filler if the lattice has one
     rows: np.ndarray  # [T + 1] of FRAME
     chances: np.ndarray  # of CHANCE, in order of time
-
-
-def check_duration(seconds: float) -> None:
-    if seconds > MAX_SECONDS + 1:
-        raise InputError(f"the recording lasts {seconds / 3600:.1f} hours, and the limit is {MAX_SECONDS // 3600}")
-
-
-def as_matrix(log_probs: Any, lattice: Lattice, frame_duration: float) -> np.ndarray:
-    """Check a search's arguments. Returns one type of array, so that each kernel is compiled once."""
-    if not isinstance(lattice, Lattice):
-        raise InputError(f"lattice must come from build_lattice, got {type(lattice).__name__}")
-    if not 0 < frame_duration < math.inf:
-        raise InputError(f"frame_duration must be a positive number of seconds, got {frame_duration}")
-    if hasattr(log_probs, "detach"):  # a torch tensor, on any device and of any float type
-        log_probs = log_probs.detach().float().cpu().numpy()
-    try:
-        log_probs = np.asarray(log_probs)
-    except ValueError as error:
-        raise InputError(f"log_probs must be an array [frames, tokens]: {error}") from error
-    if log_probs.ndim == 3 and len(log_probs) == 1:
-        log_probs = log_probs[0]
-    width = lattice.speller.width
-    if log_probs.shape[1:] != (width,) or log_probs.dtype.kind != "f":
-        raise InputError(
-            f"log_probs must be floats of shape [frames, {width}], as the vocabulary has {width} columns, "
-            f"got {log_probs.dtype} of shape {list(log_probs.shape)}"
-        )
-    check_duration(len(log_probs) * frame_duration)
-    if log_probs.dtype is _SINGLE and log_probs.flags.carray:
-        return log_probs
-    if log_probs.dtype == np.float16:
-        return _widen(np.array(log_probs, order="C").view("u2"), _HALVES)
-    with np.errstate(over="ignore"):  # a mask of float64's least value becomes -inf
-        return np.array(log_probs, _SINGLE, order="C")
 
 
 def read_frames(log_probs: np.ndarray, lattice: Lattice) -> Frames:
@@ -87,46 +49,26 @@ def read_frames(log_probs: np.ndarray, lattice: Lattice) -> Frames:
     return Frames(log_probs, rows, chances)
 
 
-def normalize(values: np.ndarray) -> np.ndarray:
-    """Log-probabilities from logits. Anything else is an error."""
-    best = values[np.arange(len(values)), values.argmax(axis=1), None]
-    if not np.isfinite(best).all():
-        frame = np.isfinite(best).argmin()
-        raise InputError(f"log_probs has NaN, +inf or nothing but -inf in frame {frame}")
-    if are_probabilities(values):
-        raise InputError("log_probs holds plain probabilities: pass their logarithm, or the model's logits")
-    with np.errstate(under="ignore", over="ignore"):
-        values = values - best
-        values -= np.log(np.einsum("tv->t", np.exp(values)))[:, None]
-    return values
-
-
-@kernel
 def with_filler(log_probs: np.ndarray, greedy: np.ndarray, blank: int) -> np.ndarray:
     """Add the filler's column: it matches whatever is being said, at a cost."""
-    frames, width = log_probs.shape
-    wider = np.empty((frames, width + 1), log_probs.dtype)
-    for frame in range(frames):
-        for token in range(width):
-            wider[frame, token] = log_probs[frame, token]
-        wider[frame, width] = -np.inf if greedy[frame] == blank else log_probs[frame, greedy[frame]] - FILLER_FRAME_COST
+    wider = np.empty((len(log_probs), log_probs.shape[1] + 1), log_probs.dtype)
+    wider[:, :-1] = log_probs
+    _price_filler(wider, greedy, blank)
     return wider
 
 
-@kernel
-def _widen(halves: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """By table, because NumPy's own cast from half precision takes as long as a search."""
-    floats = np.empty(halves.shape, np.float32)
-    for frame in range(len(halves)):
-        for token in range(halves.shape[1]):
-            floats[frame, token] = values[halves[frame, token]]
-    return floats
+@in_place
+def _price_filler(wider: np.ndarray, greedy: np.ndarray, blank: int) -> None:
+    for frame in range(len(wider)):
+        wider[frame, -1] = -np.inf if greedy[frame] == blank else wider[frame, greedy[frame]] - FILLER_FRAME_COST
 
 
 @kernel
 def survey(log_probs: np.ndarray, blank: int, letters: np.ndarray, rows: np.ndarray, chances: np.ndarray) -> bool:
     """Fill `rows` and `chances`. Returns whether these are valid log-probabilities."""
     frames, width = log_probs.shape
+    if frames and not _sums_to_one(log_probs[0]):
+        return False
     latest = np.empty(width, _LATEST)
     for token in range(width):
         latest[token].frame, latest[token].gain = -1, 0.0

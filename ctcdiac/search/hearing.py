@@ -7,7 +7,7 @@ words that were merely misheard. So each word is judged afterwards, by its lette
 import numpy as np
 
 from ..errors import AlignmentError
-from ..jit import copy_record, inline, kernel
+from ..jit import copy_record, in_place, inline
 from ..lattice import Lattice
 from ..lattice.arcs import SKIP, UNSETTLED, is_weighed_by_prior
 from ..lattice.spelling import SPELLED
@@ -25,11 +25,11 @@ def settle_words(frames: Frames, lattice: Lattice) -> tuple[Lattice, np.ndarray]
     The audio alone chooses the skips, or a prior that disagrees with a word's marks could have it skipped.
     """
     if not lattice.tolerant:
-        return lattice, good_path(frames, lattice).steps
+        return lattice, good_path(frames, lattice)
     arcs = np.empty_like(lattice.arcs)
     _unweigh(lattice.arcs, arcs)
-    steps = good_path(frames, lattice._replace(arcs=arcs, weights=lattice.weights[:0])).steps
-    _keep_skips(lattice.arcs, steps, arcs)
+    steps = good_path(frames, lattice._replace(arcs=arcs, weights=lattice.weights[:0]))
+    _keep_skips(lattice.arcs, steps, np.zeros(len(lattice.ids) + 1, bool), arcs)
     return lattice._replace(arcs=arcs), steps
 
 
@@ -55,7 +55,7 @@ def check_heard(frames: Frames, lattice: Lattice, said: np.ndarray, least: float
     raise AlignmentError(f"most of the text is not in the audio: {heard} of its {letters} letters were heard")
 
 
-@kernel
+@in_place
 def _unweigh(arcs: np.ndarray, out: np.ndarray) -> None:
     for index, arc in enumerate(arcs):
         copy_record(out[index], arc)
@@ -63,16 +63,15 @@ def _unweigh(arcs: np.ndarray, out: np.ndarray) -> None:
             out[index].weight = 0.0
 
 
-@kernel
-def _keep_skips(arcs: np.ndarray, steps: np.ndarray, out: np.ndarray) -> None:
-    skipped = np.zeros(arcs[-1].unit + 1, np.bool_)
+@in_place
+def _keep_skips(arcs: np.ndarray, steps: np.ndarray, skipped: np.ndarray, out: np.ndarray) -> None:
     for step in steps:
         skipped[arcs[step.arc].unit] |= arcs[step.arc].reading == SKIP
     for index, arc in enumerate(arcs):
         out[index].weight = -np.inf if arc.reading == SKIP and not skipped[arc.unit] else arc.weight
 
 
-@kernel
+@in_place
 def _keep_heard(
     log_probs: np.ndarray,
     rows: np.ndarray,

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..errors import AlignmentError
-from ..jit import kernel
+from ..jit import in_place, kernel
 from ..lattice import Lattice
 from ..lattice.arcs import is_weighed_by_prior
 from .forward_backward import BAND, forward_backward
@@ -93,7 +93,7 @@ def _lay_bands(rows: np.ndarray, arcs: np.ndarray, steps: np.ndarray, bands: np.
         offset += band.high - band.low
 
 
-@kernel
+@in_place
 def _share_out(arcs: np.ndarray, stems: np.ndarray, amounts: np.ndarray, table: np.ndarray) -> None:
     for index, arc in enumerate(arcs):
         while True:

@@ -4,12 +4,15 @@ A hypothesis is a text so far and the arc of its latest token, with all of its a
 beam, the one that follows the best path is kept, so the search cannot lose its way.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from ..jit import copy_record, inline, kernel
+from ..jit import copy_record, in_place, inline
+from ..lattice import Lattice
 from ..lattice.arcs import EMPTY
 from .forward_backward import log_add
-from .sweep import STEP
+from .paths import STEP
 
 _HYPOTHESIS = np.dtype(
     [
@@ -35,15 +38,40 @@ _STATE = np.dtype(
 )
 _EXIT = np.dtype([("label", "i8"), ("weight", "f4"), ("token", "u4"), ("target", "u4"), ("arc", "u4")])
 _PENDING = np.dtype([("weight", "f8"), ("text", "i8"), ("state", "i8")])
-_LAST_STAMP = 1 << 62
 _MIX = 0x5851F42D4C957F2D
 
 
-@kernel
-def index_exits(arcs: np.ndarray, stems: np.ndarray, defaults: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The states, the arcs by source, and what each arc adds to the hash of a text."""
-    count = arcs[-1].target + 1
-    states, exits, labels = (np.empty(count + 1, _STATE), np.empty(len(arcs), _EXIT), np.empty(len(arcs), np.int64))
+def likeliest_texts(
+    log_probs: np.ndarray, lattice: Lattice, path: np.ndarray, beam: int
+) -> Iterator[tuple[np.ndarray, float]]:
+    """The steps and the score of each text in the last beam, best first. `path` is a good one to keep."""
+    arcs, frames, room = lattice.arcs, len(log_probs), 4 * beam + 64
+    states, exits = np.empty(arcs["target"][-1] + 2, _STATE), np.empty(len(arcs), _EXIT)
+    labels = np.empty(len(arcs), np.int64)
+    _index_exits(arcs, lattice.stems, lattice.readings(path[:0]), states, exits, labels)
+
+    beams, links = np.empty((2, room), _HYPOTHESIS), np.empty(frames * (beam + 1) + 1, _LINK)
+    table, pending = np.zeros(2 << room.bit_length(), np.int64), np.empty(len(arcs) + 1, _PENDING)
+    blank = lattice.speller.vocabulary.blank
+    count = _advance(log_probs, blank, arcs, states, exits, labels, path, beam, beams, links, table, pending)
+
+    texts: dict[int, tuple[float, int]] = {}  # a text's score, and the last link of its likeliest spelling
+    for total, _, _, text, _, _, link, _ in sorted(beams[frames % 2, :count].tolist(), reverse=True):
+        if text in texts:
+            total, link = float(np.logaddexp(total, texts[text][0])), texts[text][1]
+        if total > -np.inf:
+            texts[text] = total, link
+    for total, link in sorted(texts.values(), reverse=True):
+        steps = np.empty(2 * frames, STEP)
+        yield steps[_follow(links, link, arcs, states, frames, steps) :], total
+
+
+@in_place
+def _index_exits(
+    arcs: np.ndarray, stems: np.ndarray, defaults: np.ndarray, states: np.ndarray, exits: np.ndarray, labels: np.ndarray
+) -> None:
+    """Fill in the states, the arcs by source, and what each arc adds to the hash of a text."""
+    count = len(states) - 1
     for state in states:
         state.finish, state.needs, state.first_exit, state.settles = -np.inf, 1 << 30, 0, -1
     states[count - 1].finish, states[count - 1].needs = 0.0, 0
@@ -70,55 +98,11 @@ def index_exits(arcs: np.ndarray, stems: np.ndarray, defaults: np.ndarray) -> tu
             source.finish = log_add(source.finish, target.finish + arc.weight)
             if arc.reading >= 0:
                 source.settles = index
-    return states, exits, labels
 
 
-@kernel
-def search(
-    log_probs: np.ndarray,
-    blank: int,
-    arcs: np.ndarray,
-    states: np.ndarray,
-    exits: np.ndarray,
-    labels: np.ndarray,
-    path: np.ndarray,
-    beam: int,
-) -> tuple[np.ndarray, np.ndarray]:
-    """A finished hypothesis for each text, best first, and the links that `follow` reads their steps from."""
-    room = 4 * beam + 64
-    buckets = 256
-    while buckets < 2 * room:
-        buckets *= 2
-    beams, links = np.empty((2, room), _HYPOTHESIS), np.empty(len(log_probs) * (beam + 1) + 1, _LINK)
-    table, pending = np.full(buckets, -1, np.int64), np.empty(len(arcs) + 1, _PENDING)
-    count = _advance(log_probs, blank, arcs, states, exits, labels, path, beam, beams, links, table, pending)
-    last = beams[len(log_probs) % 2, :count]
-    for one in last:
-        state = states[one.state]
-        one.total = (one.blank if one.arc >= 0 and arcs[one.arc].gap else one.total) + state.finish
-        if state.settles >= 0:
-            one.text += labels[state.settles]
-        one.arc = 0
-    size = 0
-    for index in range(_select(beams[len(log_probs) % 2], count, count, -1, 0)):
-        at = _find(table, _LAST_STAMP, last, 0, last[index].text, size)
-        if at < size:
-            last[at].total = log_add(last[at].total, last[index].total)
-        elif last[index].total > -np.inf:
-            copy_record(last[size], last[index])
-            size += 1
-        else:
-            break
-    return last[: _select(beams[len(log_probs) % 2], size, size, -1, 0)], links
-
-
-@kernel
-def follow(links: np.ndarray, link: int, arcs: np.ndarray, states: np.ndarray, frames: int) -> np.ndarray:
-    """The steps of a hypothesis. Of those without a token, only the ones that settle a reading."""
-    count, at = 0, link
-    while at > 0:
-        count, at = count + 1, np.int64(links[at].previous)
-    steps = np.empty(2 * count, STEP)
+@in_place
+def _follow(links: np.ndarray, link: int, arcs: np.ndarray, states: np.ndarray, frames: int, steps: np.ndarray) -> int:
+    """Fill `steps` from its end. Of the steps without a token, it has only the ones that settle a reading."""
     first, source, time = len(steps), -1, frames
     while link > 0:
         token = links[link]
@@ -133,10 +117,10 @@ def follow(links: np.ndarray, link: int, arcs: np.ndarray, states: np.ndarray, f
         step.arc, step.start, step.end = token.arc, token.start, end
         step.score = token.score * (end - token.start) / (token.end - token.start)
         link, source, time = np.int64(token.previous), np.int64(arcs[token.arc].source), np.int64(token.start)
-    return steps[first:]
+    return first
 
 
-@inline
+@in_place
 def _advance(
     log_probs: np.ndarray,
     blank: int,
@@ -151,6 +135,7 @@ def _advance(
     table: np.ndarray,
     pending: np.ndarray,
 ) -> int:
+    """Go through the frames, and count the finished hypotheses that are left in the last frame's row of `beams`."""
     first = beams[0, 0]
     first.total, first.blank, first.token = 0.0, 0.0, -np.inf
     first.text, first.arc, first.state, first.link, first.entered = 0, -1, 0, 0, False
@@ -192,7 +177,7 @@ def _advance(
 
         for index in range(count):
             one = old[index]
-            base = one.blank if one.arc >= 0 and arcs[one.arc].gap else one.total
+            base = _ready(one, arcs)
             floor = threshold - base
             if one.arc == from_arc and one.text == from_text:
                 floor = min(floor, guide_step)
@@ -229,10 +214,8 @@ def _advance(
                         size += 1
                     if base + gain > longer.total:
                         longer.link, longer.entered = one.link, True
-                    longer.token, longer.total = (
-                        log_add(longer.token, base + gain),
-                        log_add(longer.total, base + gain),
-                    )
+                    longer.token = log_add(longer.token, base + gain)
+                    longer.total = log_add(longer.total, base + gain)
 
         count = _select(new, size, beam, guide_arc, guide_text)
         for one in new[:count]:
@@ -245,7 +228,19 @@ def _advance(
             if one.token > one.blank and link.end == frame:
                 link.end += 1
                 link.score += row[arcs[one.arc].token]
+
+    for one in beams[len(log_probs) % 2, :count]:
+        end = states[one.state]
+        one.total = _ready(one, arcs) + end.finish
+        if end.settles >= 0:
+            one.text += labels[end.settles]
     return count
+
+
+@inline
+def _ready(one: np.record, arcs: np.ndarray) -> float:
+    """The alignments of a hypothesis that another token can follow."""
+    return one.blank if one.arc >= 0 and arcs[one.arc].gap else one.total
 
 
 @inline

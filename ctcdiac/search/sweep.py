@@ -8,13 +8,17 @@ token. Regret never shrinks. So a profile can be cut to the times at which its r
 a whole path comes in under that ceiling, it is the best one.
 """
 
+import math
+from typing import NamedTuple
+
 import numpy as np
 
-from ..jit import inline, kernel
+from ..jit import in_place, inline
 from ..lattice.arcs import EMPTY
+from .frames import Frames
+from .paths import STEP
 
-# One arc of a path: its frames, from `start` to before `end`, and its token's log-probability over them.
-STEP = np.dtype([("arc", "u4"), ("start", "i4"), ("end", "i4"), ("score", "f4")])
+ANYWHERE = np.empty((0, 2), np.int64)  # as a corridor
 
 # A profile covers the times from `early` to before `late`, and keeps its last value from then on.
 _SPAN = np.dtype([("early", "i8"), ("late", "i8"), ("offset", "i8"), ("first_arc", "i8")])
@@ -22,51 +26,51 @@ _RUN = np.dtype([("toll", "f8"), ("cost", "f8")])  # an optional token: what it 
 _ROUNDING = 1e-7
 
 
-@kernel
-def sweep(
-    log_probs: np.ndarray,
-    rows: np.ndarray,
-    chances: np.ndarray,
-    arcs: np.ndarray,
-    corridor: np.ndarray,
-    ceiling: float,
-    sparse: float,
-    origin: tuple[int, int, int],
-    profiles: np.ndarray,
-    steps: np.ndarray,
-) -> tuple[int, float]:
-    """Find the best path that stays under `ceiling`, and within `corridor` unless that is empty.
-
-    It starts from `origin`: a state with no loop, a time, and the first arc into a later state.
-
-    An optional arc that weighs no more than `sparse` is taken only where its token beats the blank. Without a
-    prior that loses nothing.
-
-    Fills `steps` from its end, and returns the first step's place and the regret.
-    The regret is infinite if there is no such path, and NaN if `profiles` is too small.
-    """
-    frames, width = log_probs.shape
-    spans, runs, spare = np.empty(arcs[-1].target + 2, _SPAN), np.empty(width, _RUN), np.empty(frames + 3)
-    for token in range(width):
-        runs[token].toll = runs[token].cost = np.inf
-    cost = _fill(log_probs, rows, chances, arcs, corridor, ceiling, sparse, origin, profiles, spans, runs, spare)
-    first = _trace(log_probs, rows, arcs, sparse, origin[0], spans, profiles, steps) if cost < np.inf else len(steps)
-    return first, cost + rows[frames].waited
+class Path(NamedTuple):
+    steps: np.ndarray  # of STEP
+    regret: float  # infinite if no path was found
 
 
-@kernel
-def path_score(rows: np.ndarray, arcs: np.ndarray, steps: np.ndarray) -> float:
-    score, time = 0.0, 0
-    for step in steps:
-        for row in rows[time : step.start]:
-            score += row.blank
-        score, time = score + step.score + arcs[step.arc].weight, np.int64(step.end)
-    for row in rows[time:]:
-        score += row.blank
-    return score
+class Sweep:
+    """Sweeps one recording, always in the same memory: fresh memory can take longer than the search."""
+
+    def __init__(self, frames: Frames) -> None:
+        self.frames = frames
+        self._runs, self._spare = np.empty(frames.log_probs.shape[1], _RUN), np.empty(len(frames.rows) + 2)
+        self._profiles = self._spare[:0]
+
+    def __call__(
+        self,
+        arcs: np.ndarray,
+        sparse: float,
+        *,
+        ceiling: float = 1e300,
+        corridor: np.ndarray = ANYWHERE,
+        origin: tuple[int, int, int] = (0, 0, 0),
+    ) -> Path:
+        """The best path that stays under `ceiling` and within `corridor`.
+
+        It starts from `origin`: a state with no loop, a time, and the first arc into a later state.
+
+        An optional arc that weighs no more than `sparse` is taken only where its token beats the blank. Without a
+        prior that loses nothing.
+        """
+        (log_probs, rows, _), count = self.frames, len(arcs) - origin[2]
+        spans = np.empty(arcs["target"][-1] + 2, _SPAN)
+        room, regret = 128 * count + 2 * len(rows) + 2, math.nan  # memory that is never written to costs nothing
+        while math.isnan(regret):
+            if len(self._profiles) < room:
+                self._profiles = np.empty(2 * room)
+            memory = self._profiles, spans, self._runs, self._spare
+            regret, room = _fill(*self.frames, arcs, corridor, ceiling, sparse, origin, *memory), 2 * len(memory[0])
+        if regret == math.inf:
+            return Path(np.empty(0, STEP), regret)
+        steps = np.empty(count + len(rows), STEP)
+        first = _trace(log_probs, rows, arcs, sparse, origin[0], spans, self._profiles, steps)
+        return Path(steps[first:], regret)
 
 
-@inline
+@in_place
 def _fill(
     log_probs: np.ndarray,
     rows: np.ndarray,
@@ -81,10 +85,12 @@ def _fill(
     runs: np.ndarray,
     spare: np.ndarray,
 ) -> float:
-    """Work out every state's profile, and return the last one's final cost."""
+    """Work out every state's profile, and return the final regret: NaN if `profiles` is too small."""
     frames, states = len(log_probs), len(spans) - 1
     first_state, first_time, index = origin
     used = 0
+    for run in runs:
+        run.toll = run.cost = np.inf
     for span in spans[:first_state]:
         span.early, span.late, span.offset = frames, 0, 0
     for state in range(first_state, states):
@@ -137,7 +143,7 @@ def _fill(
         )
         used += end
     spans[states].first_arc = index
-    return _cost_at(profiles, spans[states - 1], frames)
+    return _cost_at(profiles, spans[states - 1], frames) + rows[frames].waited
 
 
 @inline
@@ -272,7 +278,7 @@ def _cut(profile: np.ndarray, size: int, rows: np.ndarray, earliest: int, ceilin
     return begin, end
 
 
-@inline
+@in_place
 def _trace(
     log_probs: np.ndarray,
     rows: np.ndarray,
