@@ -82,6 +82,16 @@ def test_any_rate_depth_and_channel_count(tmp_path, rate, subtype, channels):
     assert_same_sound(load_audio(tmp_path / "a.wav", RATE), sweep(1))
 
 
+def test_a_compressed_wav_with_a_wrong_byte_rate(tmp_path):
+    soundfile.write(tmp_path / "a.wav", sweep(8), RATE, "IMA_ADPCM")
+    data = bytearray((tmp_path / "a.wav").read_bytes())
+    data[28:32] = (5000).to_bytes(4, "little")
+    whole = load_audio(data, RATE)
+    assert_same_sound(whole[: 8 * RATE], sweep(8))
+    assert len(whole) < 8.1 * RATE
+    np.testing.assert_array_equal(load_audio(data, RATE, offset=5), whole[5 * RATE :])
+
+
 def test_a_voice_on_one_channel_is_kept(tmp_path):
     stereo = np.stack([np.zeros(RATE), sweep(1)], axis=1)
     soundfile.write(tmp_path / "a.wav", stereo, RATE)

@@ -9,8 +9,8 @@ import numpy as np
 from ..errors import AudioError
 
 TOLERANCE = 0.1  # seconds by which a time may be off
-LONGEST_GAP = 60.0  # seconds; recorders that write timestamps may leave out silence, or lost packets
-LONGEST_GAPS = {"flac": 0.25, "ogg": 0.25}  # but in these formats a gap is damage
+# The formats that store timestamps, with the longest gap in seconds: a recorder may leave out silence or lost packets.
+LONGEST_GAPS = {"flac": 0.25, "ogg": 0.25} | dict.fromkeys(["asf", "flv", "matroska", "mov", "mpeg", "mpegts"], 60)
 RESTART = 1.0  # seconds by which timestamps go back, at least, where two files are joined
 TAGS = (b"ID3", b"TAG", b"APETAGEX")  # at the end of an MP3, and so also between two that were joined
 RECOVERY = 4  # packets in a row that must decode for junk to be over: a picture can pass for one or two
@@ -19,9 +19,9 @@ LARGEST_PACKET = 1500  # bytes, in Opus
 
 def decode(container: Any, name: str) -> Iterator[Any]:
     """The first audio track from where the container stands, with silence in the gaps that its timestamps show."""
-    longest, end = LONGEST_GAPS.get(container.format.name, LONGEST_GAP), None
+    longest, end = LONGEST_GAPS.get(container.format.name.partition(",")[0]), None
     for frame in _frames(container, name):
-        if frame.time is not None:
+        if longest and frame.time is not None:
             if end is None or frame.time < end - RESTART:
                 end = frame.time
             if (gap := frame.time - end) > longest:

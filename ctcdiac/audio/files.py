@@ -64,8 +64,10 @@ def _seek(container: Any, name: str, offset: float) -> tuple[float, Iterator[Any
     """The frames from a little before `offset` on, and the time of the first."""
     frames = decode(container, name)
     first = origin = next(frames, None)
-    if origin is not None and origin.pts is not None and offset > 2 * RUN_UP:
-        stream = container.streams.audio[0]
+    stream = container.streams.audio[0]
+    # A compressed WAV's timestamps come from the byte rate in its header, which is often wrong.
+    timed = container.format.name != "wav" or stream.codec_context.name.startswith("pcm_")
+    if timed and origin is not None and origin.pts is not None and offset > 2 * RUN_UP:
         container.seek(origin.pts + int((offset - RUN_UP) / stream.time_base), stream=stream)
         frames = decode(container, name)
         first = next(frames, None)
