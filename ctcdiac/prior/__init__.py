@@ -11,6 +11,7 @@ import torch
 
 from ..errors import InputError
 from ..orthography.arabic import ARABIC
+from ..orthography.base import check_string
 from ..weights.layers import replace
 from .encoding import FIRST_LETTER, encode
 from .lstm import BiLSTM, FrozenBiLSTM
@@ -30,9 +31,7 @@ class TextPrior:
 
     @torch.inference_mode()
     def __call__(self, text: str) -> np.ndarray:
-        if not isinstance(text, str):
-            raise InputError(f"the text must be a string, got {type(text).__name__}")
-        encoded = encode(text)
+        encoded = encode(check_string(text))
         if not len(encoded.slots):
             return np.zeros((0, ARABIC.width), np.float32)
         symbols, typed = (torch.from_numpy(array).long()[None] for array in (encoded.symbols, encoded.typed))

@@ -19,7 +19,7 @@ from ..orthography.conventions import POSSIBLE, UNKNOWN
 from ..prior.network import NAME, Network, load_network, save_network
 from ..weights import storage
 from .fragments import Corpus, batches, encode_corpus, join
-from .guards import check_loss
+from .guards import check_loss, check_positive
 
 
 def train_prior(
@@ -153,8 +153,8 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("--learning-rate", type=float, default=3e-3, help="its peak; to adapt a prior, try 2e-4")
     parser.add_argument("--start", type=Path, help="a prior's folder to go on from")
     args = parser.parse_args(argv)
-    if not (args.seconds > 0 and args.batch_size > 0 and args.learning_rate > 0):
-        parser.error("--seconds, --batch-size and --learning-rate must be above 0")
+    options = {name: getattr(args, name) for name in ("seconds", "batch_size", "learning_rate")}
+    check_positive(**options)
 
     corpora, dev = [], {str(path): _encode_marked(read_lines(path), path) for path in args.dev}
     for text in args.texts:
@@ -164,8 +164,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         corpora += [_encode_marked(lines, path)] * count
         if held:
             dev[f"held out of {path}"] = _encode_marked(held, path)
-    options = {name: getattr(args, name) for name in ("seconds", "batch_size", "learning_rate", "start")}
-    train_prior(corpora, dev, args.output, **options)
+    train_prior(corpora, dev, args.output, start=args.start, **options)
 
 
 if __name__ == "__main__":

@@ -31,7 +31,7 @@ class Int8Linear(nn.Module):
         low, high = (float(bound) for bound in x.aminmax())
         step = (max(high, 0) - min(low, 0)) / 254 or 1.0
         zero = math.ceil(-min(low, 0) / step)
-        rounded = torch.add(zero + 0.5, x, alpha=1 / step).to(torch.uint8)
+        rounded = torch.add(zero + 0.5, x, alpha=1 / step).short().byte()  # faster than byte() alone
         return torch.ops.onednn.qlinear_pointwise(
             rounded, step, zero, self.packed, self.scales, self.zeros, self.bias, 1.0, 0, torch.float32, "none", [], ""
         )
