@@ -318,7 +318,7 @@ def test_bad_files_name_the_cause(tmp_path):
     ("offset", "duration"), [(-1, None), (0, 0), (np.nan, 1), (0, np.nan), (None, 1), ("1", None), (0, "1"), (1e300, 1)]
 )
 def test_a_bad_segment_is_refused(offset, duration):
-    with pytest.raises(InputError, match="segment"):
+    with pytest.raises(InputError, match=r"(offset|duration) must be a number"):
         load_audio(sweep(1), RATE, sampling_rate=RATE, offset=offset, duration=duration)
 
 

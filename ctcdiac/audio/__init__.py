@@ -2,16 +2,17 @@
 
 import os
 from collections.abc import Mapping
-from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from ..errors import AudioError, InputError
+from ..errors import AudioError, InputError, check_number
 from .arrays import is_rate, read_array
 from .files import read_file
 
 __all__ = ["is_rate", "load_audio"]
+
+LONGEST = 10**9  # seconds; FFmpeg's timestamps must not overflow
 
 
 def load_audio(
@@ -37,8 +38,9 @@ def load_audio(
     """
     if not is_rate(target_rate):
         raise InputError(f"target_rate must be in Hz, such as 16000; got {target_rate!r}")
-    if not _is_time(offset) or not (duration is None or (_is_time(duration) and duration > 0)):
-        raise InputError(f"a segment needs offset >= 0 and duration > 0 seconds, got {offset!r} and {duration!r}")
+    check_number("offset", offset, 0, LONGEST)
+    if duration is not None:
+        check_number("duration", duration, 0.001, LONGEST)
     audio, sampling_rate = _unwrap(audio, sampling_rate)
     name = os.fsdecode(audio) if isinstance(audio, str | os.PathLike) else "the audio"
     if isinstance(audio, str | os.PathLike | bytes | bytearray | memoryview) or hasattr(audio, "read"):
@@ -53,10 +55,6 @@ def load_audio(
     if peak > 128:  # PCM values, whose bit depth a float or a wide integer does not tell
         samples /= next((scale for scale in (2**15, 2**23) if peak < 2 * scale), 2**31)
     return samples
-
-
-def _is_time(seconds: Any) -> bool:
-    return isinstance(seconds, Real) and 0 <= float(seconds) < 1e9
 
 
 def _unwrap(audio: Any, sampling_rate: int | None) -> tuple[Any, int | None]:
