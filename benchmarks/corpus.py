@@ -4,7 +4,6 @@ python -m benchmarks.corpus MANIFEST [--sample 150] [--million | --afterwards]
 """
 
 import argparse
-import os
 import random
 import subprocess
 import sys
@@ -17,6 +16,7 @@ import numpy as np
 import psutil
 
 from ctcdiac.audio import load_audio
+from ctcdiac.cli.batch import SOME_ROWS_FAILED
 from ctcdiac.corpus.output import read_records
 from ctcdiac.corpus.threads import map_on_threads
 from ctcdiac.diacritizer import Diacritizer
@@ -55,20 +55,27 @@ def model_alone(diacritizer: Diacritizer, rows: list[Row], workers: int | None, 
     return sum(map(len, clips)) / rate / (time.perf_counter() - started)
 
 
-def start_job(manifest: Path, output: Path, *options: str) -> subprocess.Popen:
-    command = [sys.executable, "-m", "ctcdiac", "batch", str(manifest), "-o", str(output), *options]
-    return subprocess.Popen(command, stderr=subprocess.DEVNULL)
+def start(*arguments: str | Path, cwd: Path | None = None) -> subprocess.Popen:
+    command = [sys.executable, "-m", "ctcdiac", *map(str, arguments)]
+    return subprocess.Popen(command, cwd=cwd, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+
+
+def watch(*arguments: str | Path, cwd: Path | None = None) -> tuple[float, list[float]]:
+    """A command's seconds from start to exit, and its megabytes along the way."""
+    started, megabytes = time.perf_counter(), []
+    command = start(*arguments, cwd=cwd)
+    process = psutil.Process(command.pid)
+    while command.poll() is None:
+        megabytes.append(process.memory_info().rss / 1e6)
+        time.sleep(0.05)
+    if command.returncode not in (0, SOME_ROWS_FAILED):
+        raise SystemExit(f"failed: {command.args}")
+    return time.perf_counter() - started, megabytes
 
 
 def whole_job(manifest: Path, output: Path) -> float:
-    """The command's speed in times real time, from its start to its end, with every text's marks stripped."""
-    started, megabytes = time.perf_counter(), []
-    job = start_job(manifest, output, "--strip")
-    process = psutil.Process(job.pid)
-    while job.poll() is None:
-        megabytes.append(process.memory_info().rss / 1e6)
-        time.sleep(0.2)
-    wall = time.perf_counter() - started
+    """The command's speed in times real time, with every text's marks stripped."""
+    wall, megabytes = watch("batch", manifest, "-o", output, "--strip")
     lengths = [record.get("seconds") for record in read_records(output)]
     seconds = sum(filter(None, lengths))
     print(f"job: {len(lengths)} rows, {lengths.count(None)} failed, {seconds / 3600:.2f} h in {wall:.1f} s")
@@ -82,7 +89,7 @@ def first_row(row: Row, count: int, folder: Path) -> None:
     manifest, output = folder / f"{count}.jsonl", folder / f"{count}.out.jsonl"
     manifest.write_bytes(json_line({"audio_filepath": str(row.audio.absolute()), "text": row.text}) * count)
     started = time.perf_counter()
-    with start_job(manifest, output, "--strip") as job:
+    with start("batch", manifest, "-o", output, "--strip") as job:
         while job.poll() is None and not (output.exists() and output.stat().st_size):
             time.sleep(0.02)
         seconds, megabytes = time.perf_counter() - started, psutil.Process(job.pid).memory_info().rss / 1e6
@@ -95,30 +102,21 @@ def afterwards(rows: list[Row], folder: Path) -> None:
     manifest, output = folder / "corpus.jsonl", folder / "job.jsonl"
     clips = [json_line({"audio_filepath": str(row.audio.absolute()), "text": row.text}) for row in rows]
     manifest.write_bytes(b"".join(clips))
-    start_job(manifest, output, "--strip").wait()
+    watch("batch", manifest, "-o", output, "--strip")
     records = output.read_bytes().splitlines(keepends=True)
-    for count in (5_000, 50_000):
+    for count in (2_000, 20_000):
         for path, lines in ((manifest, clips), (output, records)):
             with path.open("wb") as file:
                 file.writelines(islice(cycle(lines), count))
-        for command in AFTERWARDS:
-            started, arguments = time.perf_counter(), command.format(count).split()
-            process = subprocess.Popen(
-                [sys.executable, "-m", "ctcdiac", *arguments],
-                cwd=folder,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.STDOUT,
-            )
-            _, status, usage = os.wait4(process.pid, 0)
-            seconds = time.perf_counter() - started
-            assert status == 0, command
-            print(f"{count:,} rows: {' '.join(arguments)}: {seconds:.1f} s, {usage.ru_maxrss / 1e3:.0f} MB")
+        for command in (template.format(count) for template in AFTERWARDS):
+            seconds, megabytes = watch(*command.split(), cwd=folder)
+            print(f"{count:,} rows: {command}: {seconds:.1f} s, {max(megabytes):.0f} MB")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("manifest", type=Path)
-    parser.add_argument("--sample", type=int, default=150, help="clips on which the model alone is timed")
+    parser.add_argument("--sample", type=int, default=150, help="clips for the model alone, or for --afterwards")
     parser.add_argument("--million", action="store_true", help="only time the start of a million-row job")
     parser.add_argument("--afterwards", action="store_true", help="only time review, export and evaluate")
     parser.add_argument("-o", "--output", type=Path, help="a new file in which to keep the job's output")

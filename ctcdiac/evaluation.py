@@ -59,6 +59,8 @@ def evaluate(reference: Text, hypotheses: Mapping[str, Text], **options: Any) ->
     Args:
         options: As for `metrics.compare`.
     """
+    if not isinstance(hypotheses, Mapping):
+        raise InputError(f"hypotheses must map each system's name to its text, got a {type(hypotheses).__name__}")
     if len(hypotheses) not in (1, 2):
         raise InputError(f"give one or two systems, not {len(hypotheses)}")
     reference = reference if isinstance(reference, str) else list(reference)

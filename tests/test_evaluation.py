@@ -43,6 +43,11 @@ def test_a_report_on_two_systems():
     assert difference["p"] < 0.001
 
 
+def test_systems_need_names():
+    with pytest.raises(InputError, match="each system's name"):
+        evaluate(SENTENCES[:2], BARE[:2])
+
+
 @pytest.fixture
 def run(capsys):
     def run(*arguments):

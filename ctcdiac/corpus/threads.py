@@ -8,7 +8,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
 
-from ..errors import InputError
+from ..errors import check_whole
 from ..manifest import Row
 
 T = TypeVar("T")
@@ -22,8 +22,7 @@ def map_on_threads(work: Callable[[Row], T], rows: Iterable[Row], workers: int |
     """`map(work, rows)` on several threads, reading only a few rows ahead."""
     if workers is None:
         workers = min(_cores(), MOST_DEFAULT_WORKERS)
-    if workers < 1:
-        raise InputError(f"workers must be at least 1, got {workers}")
+    check_whole("workers", workers, 1)
     pending: deque[Future[T]] = deque()
     with _shared_torch_threads(workers) as take_share:
         pool = ThreadPoolExecutor(workers, initializer=take_share)
