@@ -38,6 +38,7 @@ _STATE = np.dtype(
 )
 _EXIT = np.dtype([("label", "i8"), ("weight", "f4"), ("token", "u4"), ("target", "u4"), ("arc", "u4")])
 _PENDING = np.dtype([("weight", "f8"), ("text", "i8"), ("state", "i8")])
+_GUIDE_SLACK = 20.0  # a guide that is far behind must not let in everything that is better than it
 _MIX = 0x5851F42D4C957F2D
 
 
@@ -171,8 +172,7 @@ def _advance(
                 same.total = log_add(same.blank, same.token)
                 threshold = min(threshold, same.total)
                 size += 1
-        if size < beam:
-            threshold = -np.inf
+        threshold = max(threshold, new[beam - 1].total - _GUIDE_SLACK) if size >= beam else -np.inf
         indexed = False
 
         for index in range(count):
