@@ -10,8 +10,9 @@ from .acoustic import chunks
 from .acoustic.loading import load_model
 from .audio import load_audio
 from .errors import InputError, check_number
-from .lattice import Prior, build_lattice, check_prior, check_text
+from .lattice import Prior, build_lattice, check_text
 from .lattice.spelling import get_speller
+from .lattice.weights import check_prior
 from .orthography import Orthography, get_orthography
 from .orthography.arabic import ARABIC
 from .pauses import Pauses

@@ -1,7 +1,7 @@
 """What a search returns."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 
@@ -53,7 +53,10 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """Everything, ready for JSON."""
-        words = [asdict(word) for word in self.words]
+        words = [
+            _fields(word, letters=[_fields(letter, readings=dict(letter.readings)) for letter in word.letters])
+            for word in self.words
+        ]
         return {"text": self.text, "score": self.score, "confidence": self.confidence, "words": words}
 
     def __reduce__(self) -> tuple[type, tuple[str, float, list[Word]]]:
@@ -64,3 +67,8 @@ class Result:
 
     def __repr__(self) -> str:
         return f"Result(text={self.text!r}, score={self.score:.2f})"
+
+
+def _fields(item: Letter | Word, **copies: Any) -> dict[str, Any]:
+    """As `dataclasses.asdict`, without the deep copies that take longer than decoding."""
+    return {name: getattr(item, name) for name in item.__match_args__} | copies

@@ -1,6 +1,5 @@
 """The searches' inputs and results, mismatched transcripts, and long recordings."""
 
-import importlib
 import json
 import pickle
 
@@ -15,10 +14,8 @@ from ctcdiac import AlignmentError, InputError, build_lattice, posterior_decode,
 from ctcdiac.lattice.arcs import EMPTY
 from ctcdiac.lattice.graph import FILLER_FRAME_COST
 from ctcdiac.orthography.arabic import ARABIC, DAMMA, FATHA
-from ctcdiac.search.best_path import EXACT_FRAMES
+from ctcdiac.search import bounds
 from ctcdiac.search.matrix import normalize
-
-best_path = importlib.import_module("ctcdiac.search.best_path")  # the package has a function of that name too
 
 
 @pytest.fixture
@@ -236,7 +233,7 @@ def test_viterbi_is_exact_on_noise(name, seed):
 def test_a_long_recording_with_an_introduction_and_an_unread_passage(search):
     half, unread = random_text(3000, seed=0), ARABIC.strip(random_text(80, seed=1))
     log_probs = say(f"{random_text(300, seed=2)} {half} {half}", margin=14, noise=1)
-    assert len(log_probs) > 2**16 > EXACT_FRAMES
+    assert len(log_probs) > 2**16 > bounds.EXACT_FRAMES
     result = search(log_probs, build_lattice(ARABIC.strip(f"{half} {unread} {half}"), VOCABULARY, tolerant=True))
     assert result.text == f"{half} {unread} {half}"
     assert result.words[-1].end == pytest.approx((len(log_probs) - 1) * 0.02)
@@ -255,12 +252,12 @@ def test_blocks_find_the_path_of_one_sweep(name, tolerant, monkeypatch):
     text = " ".join("".join(rng.choice(list("بت"), size)) for size in rng.integers(1, 6, 2000))
     tokens = [token for letter in text for token in ([vocabulary.word_delimiter] if letter == " " else [letter, FATHA])]
     log_probs, lattice = say(tokens, vocabulary, margin=7, noise=2), build_lattice(text, vocabulary, tolerant=tolerant)
-    paths, in_blocks = [], best_path._in_blocks
-    monkeypatch.setattr(best_path, "_in_blocks", lambda *args: paths.append(in_blocks(*args)) or paths[-1])
+    paths, in_blocks = [], bounds._in_blocks
+    monkeypatch.setattr(bounds, "_in_blocks", lambda *args: paths.append(in_blocks(*args)) or paths[-1])
     result = viterbi(log_probs, lattice)
     assert paths[0] is not None
     assert result.text.count(FATHA) > 0.95 * tokens.count(FATHA)
-    monkeypatch.setattr(best_path, "_in_blocks", lambda *args: None)
+    monkeypatch.setattr(bounds, "_in_blocks", lambda *args: None)
     whole = viterbi(log_probs, lattice)
     assert (result.text, result.score) == (whole.text, pytest.approx(whole.score))
 

@@ -1,12 +1,11 @@
 """The lattice: every way that a text can be marked, spelled in a model's tokens."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from ..errors import InputError
-from ..jit import in_place
 from ..orthography import Orthography, Unit, get_orthography
 from ..orthography.base import check_string
 from ..vocabulary import Vocabulary
@@ -16,6 +15,7 @@ from .graph import join
 from .pieces import merge_pieces
 from .repeats import separate_repeats
 from .spelling import Inventory, Speller, get_speller
+from .weights import unit_weights
 
 Prior = Callable[[str], np.ndarray]
 """Text -> log-probabilities [slots, readings], in the order of `Orthography.slots` and `.readings`."""
@@ -101,7 +101,7 @@ def build_lattice(
     ids, inventory = speller.encode(text, complete=complete)
     weights, offset = _NO_WEIGHTS, 0.0
     if prior is not None:
-        weights, offset = _weights(prior(text) if callable(prior) else prior, ids, inventory, speller.orthography)
+        weights, offset = unit_weights(prior(text) if callable(prior) else prior, ids, inventory, speller.orthography)
     open_ends = not complete or speller.trie is not None  # SentencePiece begins with its delimiter
     arcs, has_filler = join(
         ids, inventory.kinds, inventory.arcs, weights, speller.delimiter, speller.filler, bool(tolerant), open_ends
@@ -116,51 +116,3 @@ def check_text(text: str) -> str:
     if len(check_string(text)) > MAX_CHARACTERS:
         raise InputError(f"the text has {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}")
     return text
-
-
-def check_prior(prior: Any, slots: int, orthography: Orthography) -> np.ndarray:
-    if isinstance(prior, bool | str):
-        raise InputError(f"prior must be an array or a function, such as ctcdiac.load_prior('ar'), got {prior!r}")
-    try:
-        values = np.asarray(prior, "f4")
-    except (TypeError, ValueError) as error:
-        raise InputError(f"the prior must be an array [letters, readings]: {error}") from error
-    if values.shape != (shape := (slots, orthography.width)):
-        raise InputError(f"the prior must have shape {shape}, a row for each letter, got {values.shape}")
-    if not (values < np.inf).all():
-        raise InputError("the prior has NaN or +inf: it must be log-probabilities")
-    if are_probabilities(values):
-        raise InputError("the prior holds plain probabilities: pass their logarithm")
-    return values
-
-
-def are_probabilities(rows: np.ndarray) -> bool:
-    return len(rows) > 0 and rows.min() >= 0 and np.allclose(rows.sum(axis=1), 1, atol=0.02)
-
-
-def _weights(
-    prior: np.ndarray, ids: np.ndarray, inventory: Inventory, orthography: Orthography
-) -> tuple[np.ndarray, float]:
-    slots = np.flatnonzero(inventory.kinds["is_slot"].take(ids))
-    prior = check_prior(prior, len(slots), orthography)
-    weights = np.zeros((len(ids), orthography.width), "f4")
-    weights[slots] = prior
-    return weights, _level(weights, ids, inventory.form_bounds)
-
-
-@in_place
-def _level(weights: np.ndarray, ids: np.ndarray, form_bounds: np.ndarray) -> float:
-    """Rule out what typed marks rule out, put each unit's best at 0, and return the sum of those."""
-    width, offset = weights.shape[1], 0.0
-    for unit in range(len(ids)):
-        bounds, best = form_bounds[ids[unit]], -np.inf
-        for reading in range(width):
-            if bounds[reading] < bounds[reading + 1]:
-                best = max(best, weights[unit, reading])
-        for reading in range(width):
-            if bounds[reading] == bounds[reading + 1]:
-                weights[unit, reading] = -np.inf
-            else:  # typed marks stand even if the prior gives them no chance
-                weights[unit, reading] = weights[unit, reading] - best if best > -np.inf else 0.0
-        offset += best if best > -np.inf else 0.0
-    return offset

@@ -1,7 +1,6 @@
 """How a vocabulary spells each unit of text: a small graph per unit, made once and kept."""
 
 import threading
-from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from itertools import permutations
@@ -13,9 +12,10 @@ import numpy as np
 from ..errors import ModelError
 from ..orthography import Orthography, Unit
 from ..vocabulary import Vocabulary, fold
-from .arcs import ARC, EMPTY, UNSETTLED
+from .arcs import ARC, EMPTY
 from .codes import code_points, look_up
 from .pieces import Trie, build_trie
+from .unit_graph import Tokens, unit_graph
 
 # What a unit is to the ear. All but the first can be combined, to describe the gap between two words.
 SPELLED, SPACE, SILENT, SPOKEN = 0, 1, 2, 4
@@ -32,8 +32,6 @@ KIND = np.dtype(
 )
 _NO_MARK = "\0"  # stands for <nodiac> in a spelling
 _LETTERS = ("Ll", "Lu", "Lt", "Lo")
-
-Tokens = tuple[int, ...]
 
 
 class Inventory(NamedTuple):
@@ -116,7 +114,7 @@ class Speller:
         arcs: list[tuple] = []
         for unit in units:
             sound, spellings = self._sound(unit)
-            graph, first = _graph(spellings), len(old.arcs) + len(arcs)
+            graph, first = unit_graph(spellings), len(old.arcs) + len(arcs)
             skeleton = self._skeleton(unit.letter or unit.text)[:1] if sound == SPELLED else ""
             kinds.append((sound, unit.reading, bool(unit.letter), ord(skeleton or "\0"), first, first + len(graph)))
             arcs += graph
@@ -219,34 +217,3 @@ get_speller = lru_cache(maxsize=16)(Speller)
 
 def _settled(unit: Unit) -> Unit:
     return unit._replace(written=tuple(form if form == unit.text else None for form in unit.written))
-
-
-def _graph(spellings: dict[Tokens, int]) -> list[tuple]:
-    """Arcs for a unit's spellings.
-
-    Each spelling's rarest token settles its reading. What comes before and after that token is shared with other
-    spellings, so that shadda and a vowel in either order take two states rather than seven.
-    """
-    counts = Counter(token for tokens in spellings for token in set(tokens))
-    pivots = {
-        tokens: min(reversed(range(len(tokens))), key=lambda at: counts[tokens[at]]) for tokens in spellings if tokens
-    }
-    heads = {tokens[:end] for tokens, pivot in pivots.items() for end in range(pivot + 1)}
-    pivots = {tokens: pivot for tokens, pivot in pivots.items() if tokens not in heads}
-    tails = {tokens[start:] for tokens, pivot in pivots.items() for start in range(pivot + 1, len(tokens) + 1)}
-    head_states = {head: state for state, head in enumerate(sorted(heads, key=lambda head: (len(head), head)))}
-    longest_first = sorted(tails, key=lambda tail: (-len(tail), tail))
-    tail_states = {tail: state for state, tail in enumerate(longest_first, len(heads))}
-
-    optional: dict[tuple[int, int, int, int], bool] = {}  # by target, source, token and reading
-    for tokens, reading in spellings.items():
-        pivot = pivots.get(tokens, len(tokens))
-        steps = tokens if tokens in pivots else (*tokens, EMPTY)
-        states = [head_states[tokens[:end]] for end in range(pivot + 1)]
-        states += [tail_states[tokens[start:]] for start in range(pivot + 1, len(steps) + 1)]
-        for at, token in enumerate(steps):
-            key = states[at + 1], states[at], token, reading if at == pivot else UNSETTLED
-            can_go = token != EMPTY and tokens[:at] + tokens[at + 1 :] in spellings
-            optional[key] = optional.get(key, True) and can_go
-    in_order = sorted(optional, key=lambda key: (key[0], key[1], key[2] != EMPTY, key[3]))
-    return [(key[1], key[0], key[2], 0, 0.0, -1, key[3], optional[key], False) for key in in_order]

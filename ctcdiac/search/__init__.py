@@ -9,7 +9,7 @@ import numpy as np
 from ..errors import InputError, check_number
 from ..lattice import Lattice
 from ..result import Result, Word
-from .best_path import EXACT_FRAMES, best_path, good_path
+from .bounds import EXACT_FRAMES, best_path, good_path
 from .chain import best_in_chain
 from .frames import Frames, read_frames
 from .hearing import check_heard, heard_steps, settle_words

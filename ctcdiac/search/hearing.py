@@ -11,7 +11,7 @@ from ..jit import copy_record, in_place, inline
 from ..lattice import Lattice
 from ..lattice.arcs import SKIP, UNSETTLED, is_weighed_by_prior
 from ..lattice.spelling import SPELLED
-from .best_path import check_fit, good_path
+from .bounds import check_fit, good_path
 from .frames import Frames
 
 # Chosen with benchmarks/mismatch.py.

@@ -7,7 +7,8 @@ import numpy as np
 
 from ..errors import InputError, check_number
 from ..jit import in_place, inline
-from ..lattice import Lattice, are_probabilities
+from ..lattice import Lattice
+from ..lattice.weights import are_probabilities
 
 MAX_SECONDS = 10 * 3600
 
