@@ -27,12 +27,16 @@ RATIOS = [(VITERBI, KALDI), (POSTERIOR, KALDI), (PREFIX, FLASHLIGHT)]
 ROUNDS = 3
 
 
-def decoders(vocabulary: ctcdiac.Vocabulary, texts: list[str]) -> dict[str, Callable]:
+def decoders(vocabulary: ctcdiac.Vocabulary, inputs: list[Clip]) -> dict[str, Callable]:
     prior = ctcdiac.load_prior("ar")
-    weights = {text: prior(text) for text in texts}  # a model's work, like the posteriors
+    weights = {text: prior(text) for _, text in inputs}  # a model's work, like the posteriors
+    logits = {id(frames): frames + 5 for frames, _ in inputs}
     build = ctcdiac.build_lattice
     return {
         VITERBI: lambda frames, text: ctcdiac.viterbi(frames, build(text, vocabulary)).text,
+        "- from raw logits": lambda frames, text: ctcdiac.viterbi(logits[id(frames)], build(text, vocabulary)).text,
+        "- weighted": lambda frames, text: ctcdiac.viterbi(frames, build(text, vocabulary, prior=weights[text])).text,
+        "- with its words": lambda frames, text: ctcdiac.viterbi(frames, build(text, vocabulary)).words,
         POSTERIOR: lambda frames, text: (
             ctcdiac.posterior_decode(frames, build(text, vocabulary, prior=weights[text], tolerant=True)).text
         ),
@@ -139,7 +143,7 @@ def main() -> None:
     vocabulary, clips = posteriors.load(args.posteriors)
     runs = {size: posteriors.groups(clips, *shape, args.seed) for size, shape in LENGTHS.items()}
     sizes = {"clips": clips} | {size: [*map(posteriors.join, groups)] for size, groups in runs.items()}
-    contenders = decoders(vocabulary, [clip.text for inputs in sizes.values() for clip in inputs])
+    contenders = decoders(vocabulary, [clip for inputs in sizes.values() for clip in inputs])
 
     times: dict[str, dict[str, float]] = {}
     for size, inputs in sizes.items():
@@ -160,7 +164,7 @@ def main() -> None:
         ratios = (f"{times[peer][size] / times[ours][size]:.1f}x |" for size in sizes)
         print(f"| {ours.split(',')[0]} against {peer.split(',')[0].split()[0]} |", *ratios)
     if args.plot:
-        plot(times, durations, args.plot)
+        plot({name: row for name, row in times.items() if not name.startswith("-")}, durations, args.plot)
     check_hour(vocabulary, runs["60 min"][0])
     for size in ("clips", "12 s", "60 s"):
         check_paths(vocabulary, size, sizes[size])
