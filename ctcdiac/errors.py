@@ -2,7 +2,7 @@
 
 import importlib
 import math
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 
@@ -36,6 +36,12 @@ def check_number(name: str, value: Any, least: float = 0, most: float = math.inf
     if not (is_number and least <= value <= most and value < math.inf):
         limits = f"from {least} up" if most == math.inf else f"from {least} to {most}"
         raise InputError(f"{name} must be a number {limits}, got {value!r}")
+
+
+def check_whole(name: str, value: Any, least: int = 0) -> None:
+    """Raise unless an option is a count, or a seed that every random number generator takes."""
+    if not (isinstance(value, Integral) and least <= int(value) < 2**32):
+        raise InputError(f"{name} must be a whole number from {least} to {2**32 - 1}, got {value!r}")
 
 
 def require(module: str, *, extra: str) -> Any:

@@ -64,7 +64,7 @@ def test_a_missing_extra_is_named(monkeypatch):
 
 
 def test_clean_keeps_marks_and_drops_punctuation():
-    assert clean("\ufeff«C\u030caj»\t—\u200f كَتَبَ، น้ำ 2!") == "čaj كَتَبَ น้ำ 2"
+    assert clean("\ufeff«C\u030caj»\t—\u200f كَتَبَ، น้ำ 2! ❤\ufe0f") == "čaj كَتَبَ น้ำ 2"
 
 
 def test_cer_pools_edits_over_lines():

@@ -32,6 +32,8 @@ def test_a_text_measures_the_same_however_it_is_saved(tmp_path, capsys):
         write(tmp_path / "windows.txt", "\ufeffÉé, b!\r\n\r\ne\u0301é  c.\r\n"),
         write(tmp_path / "rows.jsonl", '{"text": "éé b"}\n{"text": "éé c"}\n'),
     ]
+    named = write(tmp_path / "named.csv", "id,words\n1,éé b\n2,éé c\n")
+    assert complexity(capsys, "measure", named, "--text-column", "words")[1] == ["4", "1.75"]
     for path in files:
         assert complexity(capsys, "measure", path)[1] == ["4", "1.75"]
     assert "not UTF-8" in complexity(capsys, "measure", write(tmp_path / "wide.txt", "é", "utf-16"))
@@ -63,7 +65,7 @@ def test_a_spelling_for_another_script_is_refused(tmp_path, capsys):
 def test_errors(tmp_path, capsys):
     path = write(tmp_path / "out.jsonl", '{"text": "Ab cd!", "pred_text": "ab c", "duration": 0.5}\n')
     assert complexity(capsys, "errors", path)[1] == ["20.00", "2.23"]
-    sheet = write(tmp_path / "out.csv", "text;pred_text;duration\nAb cd!;ab c;0,5\n")
+    sheet = write(tmp_path / "out.csv", "text;pred_text;duration\nAb cd!;ab c;0,5\nTotal;;0,5\n")
     assert complexity(capsys, "errors", sheet)[1] == ["20.00", "2.23"]
     assert "duration must be a number" in complexity(capsys, "errors", write(sheet, sheet.read_text() + "a;a;-0,1\n"))
     assert "line 1: a row needs" in complexity(capsys, "errors", write(path, '{"text": "a"}\n'))

@@ -93,7 +93,7 @@ def test_a_run_that_ends_in_blanks_stops_and_frees_its_folder(manifest, tmp_path
         with pytest.raises(TrainingError, match=f"only blanks.*{aside}"):
             train(rows, output, start=tmp_path / "mute", settings=Settings(epochs=1))
         assert (is_folder(output), is_folder(output / aside)) == (False, True)
-    train(rows, output, start=BUILT_IN, settings=Settings(epochs=1))
+    train(rows, output, start="built-in", settings=Settings(epochs=1))
     assert is_folder(output)
 
 
@@ -107,7 +107,13 @@ def test_transcripts_without_the_languages_marks_are_refused(manifest, tmp_path)
 
 
 def test_bad_settings_are_refused(manifest, tmp_path, capsys):
-    for options in ({"rows": str(manifest)}, {"dev": None}, {"output": None}, {"start": 1}, {"settings": {"seed": 1}}):
+    for options in (
+        {"rows": str(manifest)},
+        {"dev": None},
+        {"output": None},
+        {"start": "hub/id"},
+        {"settings": {"seed": 1}},
+    ):
         with pytest.raises(InputError, match=f"{next(iter(options))} must"):
             train(**{"rows": read_manifest(manifest), "output": tmp_path} | options)
     for options in ({"epochs": 0}, {"epochs": None}, {"learning_rate": float("nan")}, {"synthetic": 5}, {"seed": "1"}):

@@ -11,8 +11,6 @@ from typing import Any
 from ..errors import InputError
 from ._texts import is_manifest, read_lines
 
-_TEXT_HELP = "a text file with a sentence on each line, or a manifest"
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(required=True, metavar="ACTION")
@@ -24,12 +22,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     spellings = "kana, romaji, jamo, zhuyin or pinyin"
     sub = action(measure)
-    sub.add_argument("text", type=Path, help=_TEXT_HELP)
+    _add_text(sub)
     sub.add_argument("--spelling", default="written", help=f"count the tokens of mark, class, fused, {spellings}")
     sub.add_argument("--language", default="ar", help="whose marks, for mark, class and fused (default: %(default)s)")
 
     sub = action(respell)
-    sub.add_argument("text", type=Path, help=_TEXT_HELP)
+    _add_text(sub)
     sub.add_argument("spelling", help=spellings)
 
     sub = action(phonemes)
@@ -37,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     sub.add_argument("codes", nargs="+", metavar="CODE", help="an ISO 639-3 code or a Glottocode")
 
     sub = action(logographicity)
-    sub.add_argument("text", type=Path, help=_TEXT_HELP)
+    _add_text(sub)
     sub.add_argument("--language", required=True, help="ja, zh, th, or a language that espeak-ng speaks")
     sub.add_argument("--samples", type=int, default=10_000, help="words to draw (default: %(default)s)")
     sub.add_argument("--epochs", type=int, default=10, help="(default: %(default)s)")
@@ -45,7 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     sub.add_argument("--plot", type=Path, help="a new .png, .svg or .pdf file for a typical word's attention")
 
     sub = action(errors)
-    sub.add_argument("manifest", type=Path, help="rows with text, pred_text and duration")
+    _add_text(sub, "a manifest with text, pred_text and duration")
 
     sub = action(correlate)
     sub.add_argument("table", type=Path, help="a table like the one that a study writes")
@@ -75,7 +73,7 @@ def measure(args: argparse.Namespace) -> None:
     from ..complexity import entropy, graphemes
     from ..complexity.spellings import check_script, speller
 
-    spell, texts = speller(args.spelling, args.language), _texts(args.text)
+    spell, texts = speller(args.spelling, args.language), _texts(args)
     check_script(texts, args.spelling, args.language)
     lines = [spell(text) for text in texts]
     _print_table([{"graphemes": graphemes(lines), "unigram_entropy_bits": entropy(lines)}])
@@ -85,7 +83,7 @@ def respell(args: argparse.Namespace) -> None:
     """Print a text in another spelling, in lower case and without punctuation."""
     from ..complexity import spellings
 
-    texts = _texts(args.text)
+    texts = _texts(args)
     lines = [spellings.respell(spellings.clean(text), args.spelling) for text in texts]
     spellings.check_script(texts, args.spelling)
     print(*lines, sep="\n")
@@ -105,7 +103,7 @@ def logographicity(args: argparse.Namespace) -> None:
     from ..complexity.plots import plot_attention
 
     options = {"samples": args.samples, "epochs": args.epochs, "seed": args.seed}
-    result = complexity.logographicity(_texts(args.text), args.language, **options)
+    result = complexity.logographicity(_texts(args), args.language, **options)
     figures = {
         "s_token_pct": result.s_token(),
         "floor_pct": result.floor,
@@ -123,7 +121,7 @@ def errors(args: argparse.Namespace) -> None:
     from ..complexity.tables import read_recognised
 
     references, hypotheses, seconds = [], [], 0.0
-    for reference, written, duration in read_recognised(args.manifest):
+    for reference, written, duration in read_recognised(args.text, args.text_column):
         references.append(clean(reference))
         hypotheses.append(clean(written))
         seconds += duration
@@ -159,10 +157,22 @@ def study(args: argparse.Namespace) -> None:
     _print_correlations(table)
 
 
-def _texts(path: Path) -> list[str]:
+def _add_text(
+    parser: argparse.ArgumentParser, kind: str = "a file with a sentence on each line, or a manifest"
+) -> None:
+    parser.add_argument("text", type=Path, help=kind)
+    parser.add_argument("--text-column", help="a manifest's column of transcripts, if it has an unusual name")
+
+
+def _texts(args: argparse.Namespace) -> list[str]:
     from ..manifest import open_manifest
 
-    texts = [row.text for row in open_manifest(path)] if is_manifest(path) else read_lines(path)
+    path = args.text
+    texts = (
+        [row.text for row in open_manifest(path, text_column=args.text_column)]
+        if is_manifest(path)
+        else read_lines(path)
+    )
     if not any(character.isalpha() for text in texts for character in text):
         raise InputError(f"{path} has no letters")
     return texts

@@ -4,6 +4,7 @@ import argparse
 import logging
 
 from ..errors import InputError
+from ._options import add_column_options, column_options
 
 SHARED = ("epochs", "learning_rate", "seed")
 WHISPER = ("batch_seconds", "tune_encoder", "synthetic")
@@ -15,8 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", required=True, help="a new folder for the model")
     parser.add_argument("--dev", metavar="MANIFEST", help="clips to report the DER on")
     parser.add_argument("--language", default="ar", help="the texts' language code (default: ar)")
-    parser.add_argument("--audio-column", help="the manifests' audio column, if its name is unusual")
-    parser.add_argument("--text-column", help="the manifests' text column, if its name is unusual")
+    add_column_options(parser)
     parser.add_argument("--epochs", type=float, help="passes over the speech (default: 10)")
     parser.add_argument("--learning-rate", type=float, help="at its peak (default: suits the recipe)")
     parser.add_argument("--seed", type=int, help="(default: 0)")
@@ -48,7 +48,7 @@ def run(args: argparse.Namespace) -> None:
     for name in given("start", *WHISPER) if args.checkpoint else given(*CHECKPOINT):
         relation = "does not go with" if args.checkpoint else "needs"
         raise InputError(f"--{name.replace('_', '-')} {relation} --checkpoint")
-    columns = given("audio_column", "text_column")
+    columns = column_options(args)
     rows = [row for manifest in args.manifests for row in read_manifest(manifest, **columns)]
     dev = list(read_manifest(args.dev, **columns)) if args.dev else []
     options = {"dev": dev, "language": args.language, "device": args.device}
@@ -60,8 +60,6 @@ def run(args: argparse.Namespace) -> None:
 
         finetune(rows, args.output, args.checkpoint, **options, **given(*SHARED, *CHECKPOINT))
     else:
-        from ..acoustic.whisper import BUILT_IN
         from ..training.recipe import Settings, train
 
-        start = BUILT_IN if args.start == "built-in" else args.start
-        train(rows, args.output, start=start, settings=Settings(**given(*SHARED, *WHISPER)), **options)
+        train(rows, args.output, start=args.start, settings=Settings(**given(*SHARED, *WHISPER)), **options)

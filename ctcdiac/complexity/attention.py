@@ -7,8 +7,7 @@ from statistics import fmean
 
 import numpy as np
 
-from ..errors import InputError
-from ..training.guards import check_whole
+from ..errors import InputError, check_whole
 from .measures import text_lines
 from .phonemes import Pronounced, phonemize
 
@@ -72,8 +71,9 @@ def logographicity(
     lines: str | Iterable[str], language: str, *, samples: int = 10_000, epochs: int = 10, seed: int = 0
 ) -> Logographicity:
     """Train a model to spell `samples` words of `lines` from phonemes, and measure on a fifth of them."""
-    check_whole(1, samples=samples, epochs=epochs)
-    check_whole(0, seed=seed)
+    check_whole("samples", samples)
+    check_whole("epochs", epochs, least=1)
+    check_whole("seed", seed)
     distinct = dict.fromkeys(line for line in text_lines(lines) if not any(map(str.isdigit, line)))
     chosen = draw_words(phonemize(distinct, language), samples, seed)
     held_out = int(HELD_OUT * len(chosen))

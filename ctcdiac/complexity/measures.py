@@ -4,8 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from ..errors import InputError, require
-from ..training.guards import check_positive
+from ..errors import InputError, check_number, require
 
 Line = str | Sequence[str]  # characters, or any other tokens
 Lines = str | Iterable[Line]
@@ -51,9 +50,9 @@ def ceps(cer: float, *, seconds: float, characters: int) -> float:
     >>> round(ceps(0.1, seconds=60, characters=900), 2)
     1.58
     """
-    if cer != 0:
-        check_positive(cer=cer)
-    check_positive(seconds=seconds, characters=characters)
+    check_number("cer", cer)
+    check_number("seconds", seconds, least=0.001)
+    check_number("characters", characters, least=1)
     return -math.log1p(-cer) * characters / seconds if cer < 1 else math.inf
 
 

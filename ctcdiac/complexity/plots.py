@@ -37,7 +37,7 @@ def plot_attention(word: WordAttention, path: str | os.PathLike) -> None:
     rows, columns = word.attention.shape
     figure = _figure(2 + 0.2 * columns, 0.8 + 3 * (0.4 + 0.2 * rows))
     for axes, (title, weights) in zip(figure.subplots(3, sharex=True), panels.items(), strict=True):
-        axes.imshow(weights, vmin=0, vmax=1, cmap="Blues")
+        axes.imshow(weights, vmin=0, vmax=word.attention.max(), cmap="Blues")
         axes.set_title(title)
         axes.set_yticks(range(rows), letters, **letter_style)
         axes.set_xticks(range(columns), phonemes, rotation=90, **phoneme_style)

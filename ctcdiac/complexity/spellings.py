@@ -19,7 +19,10 @@ class _Written(dict[int, int | None]):
     """A table for `str.translate` that keeps letters, marks, digits and spaces. It fills as it is used."""
 
     def __missing__(self, point: int) -> int | None:
-        self[point] = point if chr(point).isspace() or unicodedata.category(chr(point))[0] in "LMN" else None
+        character = chr(point)
+        kept = character.isspace() or unicodedata.category(character)[0] in "LMN"
+        unseen = "VARIATION SELECTOR" in unicodedata.name(character, "")  # a mark to Unicode, which emoji leave behind
+        self[point] = point if kept and not unseen else None
         return self[point]
 
 

@@ -31,7 +31,7 @@ def phoneme_inventories(table: str | os.PathLike, codes: Sequence[str]) -> list[
     """`phoneme_inventory` for each code, from one pass over the table."""
     sizes = {str(code).lower(): Counter[str]() for code in codes}
     for row in open_manifest(table, text_column="inventory_id"):
-        for code in {_label(row, "iso639_3").lower(), _label(row, "glottocode").lower()} & sizes.keys():
+        for code in {_label(row, name).lower().rstrip(".") for name in ("iso639_3", "glottocode")} & sizes.keys():
             inventory, size = _label(row, "inventory_id"), _number(row, "phonemes")
             if not inventory or not (size or _label(row, "phoneme")):
                 raise row.error("a row needs an InventoryID, and a Phoneme or a number of phonemes")
@@ -41,12 +41,16 @@ def phoneme_inventories(table: str | os.PathLike, codes: Sequence[str]) -> list[
     return [fmean(sizes[str(code).lower()].values()) for code in codes]
 
 
-def read_recognised(path: str | os.PathLike) -> Iterator[tuple[str, str, float]]:
+def read_recognised(path: str | os.PathLike, text_column: str | None) -> Iterator[tuple[str, str, float]]:
     """Each row's reference, what a recogniser wrote for it, and its seconds."""
-    for row in open_manifest(path):
+    total = 0.0
+    for row in open_manifest(path, text_column=text_column):
         reference, written, seconds = row.text, row.get("pred_text"), _number(row, "duration")
+        if not written and reference.lower() in _SUMMARY_ROWS and math.isclose(seconds or 0, total, rel_tol=0.01):
+            continue  # a spreadsheet's sum of the durations
         if not isinstance(written, str) or not seconds:
             raise row.error("a row needs a pred_text, and a duration in seconds such as 2.5")
+        total += seconds
         yield reference, written, seconds
 
 

@@ -3,12 +3,11 @@
 import math
 import os
 from collections.abc import Sequence
-from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
-from ..errors import InputError, TrainingError
+from ..errors import InputError, TrainingError, check_number
 
 PROBED_CLIPS = 16  # enough to show whether a model writes anything
 _DIVERGED = "the run has diverged; lower the learning rate"
@@ -16,14 +15,9 @@ _DIVERGED = "the run has diverged; lower the learning rate"
 
 def check_positive(**options: Any) -> None:
     for name, value in options.items():
-        if not (isinstance(value, Real) and 0 < float(value) < math.inf):
-            raise InputError(f"{name} must be a number above 0, got {value!r}")
-
-
-def check_whole(least: int, **options: Any) -> None:
-    for name, value in options.items():
-        if not (isinstance(value, Integral) and least <= int(value) < 2**32):
-            raise InputError(f"{name} must be a whole number from {least} to {2**32 - 1}, got {value!r}")
+        check_number(name, value)
+        if not value:
+            raise InputError(f"{name} must be above 0")
 
 
 def check_paths(**options: Any) -> None:

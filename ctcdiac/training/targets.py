@@ -45,10 +45,7 @@ class Speller:
     def tokens(self, text: str, *, complete: bool = True) -> list[str]:
         """The target for `text`, in lower case and without punctuation. `complete`: it is fully marked."""
         words = _PRESENTATION_FORMS.sub(lambda form: normalize("NFKC", form[0]), text).split()
-        spelled = (
-            [token for unit in self.orthography.split(word) for token in self._unit(unit, complete)] for word in words
-        )
-        return [token for word in spelled if word for token in (DELIMITER, *word)][1:]
+        return [token for word in words for token in self._word(word, complete)][1:]
 
     def vocabulary(self, texts: Iterable[str] = ()) -> Vocabulary:
         """Every letter and mark of the orthography, and whatever else `texts` need. The blank is first.
@@ -66,7 +63,12 @@ class Speller:
         first = [BLANK, DELIMITER, *([NO_MARK, UNKNOWN_MARK] if self.special_tokens else [])]
         return Vocabulary([*first, *sorted(tokens.difference(first))], blank=0, word_delimiter=DELIMITER)
 
-    @lru_cache(maxsize=1 << 14)  # noqa: B019 (spellers are few, and small)
+    @lru_cache(maxsize=1 << 16)  # noqa: B019 (spellers are few, and small)
+    def _word(self, word: str, complete: bool) -> tuple[str, ...]:
+        """Its tokens, after a delimiter if it has any."""
+        tokens = [token for unit in self.orthography.split(word) for token in self._unit(unit, complete)]
+        return (DELIMITER, *tokens) if tokens else ()
+
     def _unit(self, unit: Unit, complete: bool) -> list[str]:
         if not unit.letter:
             spoken = (c for c in unit.text.lower() if category(c)[0] in "LM")

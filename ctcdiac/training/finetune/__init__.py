@@ -16,12 +16,12 @@ import transformers
 
 from ...acoustic import chunks, huggingface
 from ...device import pick_device
-from ...errors import InputError, require
+from ...errors import InputError, check_whole, require
 from ...manifest import Row
 from ...orthography import Orthography, get_orthography
 from ..examples import TOO_FAST, check_marked, listed, readable, summarize
 from ..folder import claim_folder, fingerprint, freed_on_failure
-from ..guards import check_paths, check_positive, check_whole
+from ..guards import check_paths, check_positive
 from ..targets import Speller, encode, frames_needed, fully_marked
 from .checkpoint import make_tokenizer, read_checkpoint, with_vocabulary
 
@@ -73,8 +73,8 @@ def finetune(
         raise InputError(f"unknown_marks must be one of {', '.join(UNKNOWN_MARKS)}, got {unknown_marks!r}")
     check_paths(output=output, checkpoint=checkpoint)
     check_positive(epochs=epochs, learning_rate=learning_rate)
-    check_whole(1, batch_size=batch_size)
-    check_whole(0, seed=seed)
+    check_whole("batch_size", batch_size, least=1)
+    check_whole("seed", seed)
     orthography, checkpoint = get_orthography(language), os.path.expanduser(checkpoint)
     speller = Speller(orthography, spelling, special_tokens=unknown_marks == "token")
     rows, dev = listed(rows, "rows"), listed(dev, "dev")

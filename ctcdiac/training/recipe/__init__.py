@@ -18,9 +18,9 @@ from torch import Tensor
 
 from ...acoustic.features import RATE
 from ...acoustic.network import STRIDE, Network, Shape
-from ...acoustic.whisper import is_folder, read_folder, write_folder
+from ...acoustic.whisper import BUILT_IN, is_folder, read_folder, write_folder
 from ...device import pick_device
-from ...errors import InputError, TrainingError
+from ...errors import InputError, TrainingError, check_whole
 from ...manifest import Row
 from ...orthography import Orthography, get_orthography
 from ...orthography.arabic import ARABIC
@@ -28,7 +28,7 @@ from ...vocabulary import Vocabulary
 from .. import synthetic
 from ..examples import TOO_FAST, check_marked, listed, readable, summarize
 from ..folder import claim_folder, fingerprint, freed_on_failure
-from ..guards import PROBED_CLIPS, check_not_blank, check_not_nan, check_paths, check_positive, check_whole
+from ..guards import PROBED_CLIPS, check_not_blank, check_not_nan, check_paths, check_positive
 from ..scoring import dev_der, token_error_rate
 from ..targets import BLANK, DELIMITER, Speller, encode, frames_needed, fully_marked
 from .labels import Clip, Labeller
@@ -67,7 +67,8 @@ class Settings:
         check_positive(epochs=self.epochs, batch_seconds=self.batch_seconds)
         if self.learning_rate is not None:
             check_positive(learning_rate=self.learning_rate)
-        check_whole(0, synthetic=self.synthetic, seed=self.seed)
+        check_whole("synthetic", self.synthetic)
+        check_whole("seed", self.seed)
         if self.synthetic and not self.tune_encoder:
             raise InputError("synthetic speech needs tune_encoder")
 
@@ -103,7 +104,7 @@ def train(
     Args:
         rows, dev: Manifest rows. Their texts may be fully or partly marked.
         spell: Your own text -> tokens, with "|" between words. The texts are then taught as they stand.
-        start: A folder to go on from, such as `ctcdiac.acoustic.whisper.BUILT_IN`. None trains from scratch.
+        start: A folder to go on from, or "built-in". None trains from scratch.
 
     Raises:
         TrainingError: Most rows cannot be used, none has marks, the loss is NaN, or the model writes only blanks.
@@ -111,8 +112,8 @@ def train(
     settings, orthography, report = settings or Settings(), get_orthography(language), Report()
     _check_options(settings, orthography, spell)
     place, rows, dev = pick_device(device), listed(rows, "rows"), listed(dev, "dev")
-    check_paths(output=output, start="" if start is None else start)
-    started = None if start is None else read_folder(start)
+    check_paths(output=output)
+    started = None if start is None else _read_start(start)
     claim_folder(output, {"rows": fingerprint(rows), "language": orthography.name, "start": start, **asdict(settings)})
     if is_folder(output):
         raise TrainingError(f"{output} already holds a model: name a new folder, and to go on, start from this one")
@@ -191,6 +192,16 @@ def read_clips(
     ]
     complete = fully_marked([clip.text for clip in clips], orthography)
     return [replace(clip, complete=flag) for clip, flag in zip(clips, complete, strict=True)]
+
+
+def _read_start(start: str | os.PathLike) -> tuple[Network, Vocabulary]:
+    check_paths(start=start)
+    if start != "built-in" and not is_folder(start):
+        raise InputError(
+            f"start must be 'built-in' or a folder that this recipe wrote, got {start}. "
+            "A Hugging Face model is fine-tuned as a checkpoint"
+        )
+    return read_folder(BUILT_IN if start == "built-in" else start)
 
 
 def _check_options(settings: Settings, orthography: Orthography, spell: Spell | None) -> None:
