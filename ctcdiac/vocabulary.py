@@ -63,9 +63,10 @@ class Vocabulary:
 
     def _check_delimiter(self) -> None:
         delimiter = self.word_delimiter
-        for marker in (SENTENCEPIECE, WORDPIECE):
+        markers = (SENTENCEPIECE, WORDPIECE)
+        for marker in markers:
             subwords = [token for token in self.tokens if token.startswith(marker) and token.strip(marker)]
-            if len(subwords) > 1 and delimiter != marker:
+            if len(subwords) > 1 and delimiter not in markers:
                 raise InputError(f"tokens such as {subwords[0]!r} are subwords: pass word_delimiter={marker!r}")
         if delimiter is not None and not (isinstance(delimiter, str) and " " in "".join(self._texts().values())):
             raise InputError(

@@ -59,6 +59,12 @@ def test_a_leftover_space_is_not_taken_for_the_delimiter():
     assert heard("ب ب", ["ب", "|", "ب", FATHA], vocabulary) == "ب بَ"
 
 
+def test_each_column_of_a_repeated_delimiter_counts():
+    vocabulary = Vocabulary(["<pad>", "|", "ب", FATHA, "|"])
+    result = viterbi(20 * np.eye(5)[[2, 1, 2, 4, 2, 3]] - 20, build_lattice("ب ب ب", vocabulary))
+    assert (result.text, result.score) == ("ب ب بَ", pytest.approx(0, abs=1e-3))
+
+
 def test_a_model_may_write_a_letters_variant():
     vocabulary = Vocabulary([*VOCABULARY.tokens, "ٱ", "ک"])
     assert heard("اكل", ["ٱ", "ک", DAMMA, "ل"], vocabulary) == "اكُل"
