@@ -112,7 +112,7 @@ class Diacritizer:
 def diacritize(audio: Any, text: str, sampling_rate: int | None = None, *, model: Any = None, **options: Any) -> str:
     """`text` with the marks that are spoken in `audio`. It takes `Diacritizer`'s options, and loads a model once."""
     if isinstance(model, str | os.PathLike | None):
-        model = _load_once(model, language=options.get("language", "ar"), device=options.get("device"))
+        model = _load_once(model, language=get_orthography(options.get("language", "ar")), device=options.get("device"))
     return Diacritizer(model, **options)(audio, text, sampling_rate).text
 
 

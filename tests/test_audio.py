@@ -1,3 +1,4 @@
+import gc
 import io
 import os
 import subprocess
@@ -7,6 +8,7 @@ from types import SimpleNamespace
 
 import av
 import numpy as np
+import psutil
 import pytest
 import soundfile
 
@@ -90,6 +92,27 @@ def test_a_compressed_wav_with_a_wrong_byte_rate(tmp_path):
     assert_same_sound(whole[: 8 * RATE], sweep(8))
     assert len(whole) < 8.1 * RATE
     np.testing.assert_array_equal(load_audio(data, RATE, offset=5), whole[5 * RATE :])
+
+
+@pytest.mark.parametrize(("codec", "suffix"), [("pcm_s64le", "wav"), ("pcm_f64le", "wav"), ("alac", "m4a")])
+@pytest.mark.parametrize("layout", ["stereo", "7.1(wide)"])
+def test_wide_and_planar_samples(tmp_path, codec, suffix, layout):
+    with av.open(tmp_path / f"a.{suffix}", "w") as container:
+        stream = container.add_stream(codec, RATE, layout=layout)
+        gains = np.linspace(0.5, 1.5, len(av.AudioLayout(layout).channels), dtype="f4")
+        frame = av.AudioFrame.from_ndarray(np.outer(sweep(1), gains).reshape(1, -1), "flt", layout)
+        frame.rate = RATE
+        container.mux(stream.encode(frame) + stream.encode())
+    assert_same_sound(load_audio(tmp_path / f"a.{suffix}", RATE), sweep(1), tolerance=1e-4)
+
+
+def test_reading_leaves_no_thread_for_a_forked_process_to_wait_on(tmp_path):
+    path, process = write(tmp_path / "a.wav", sweep(1, 48000)), psutil.Process()
+    gc.collect()
+    before = process.num_threads()
+    for _ in range(10):
+        load_audio(path, RATE)
+        assert process.num_threads() <= before
 
 
 def test_a_voice_on_one_channel_is_kept(tmp_path):

@@ -22,10 +22,8 @@ def read_array(audio: Any, rate: Any, target_rate: int, offset: float, duration:
         raise AudioError(f"an array or tensor needs its rate in Hz, as in sampling_rate=16000; got {rate!r}")
     frames = frames[round(offset * rate) :][: None if duration is None else round(duration * rate)]
     samples = downmix(frames)
-    if frames.dtype.kind != "f" and frames.itemsize <= 2:
-        full_scale = 2 ** (8 * frames.itemsize - 1)
-        samples /= full_scale
-        samples -= frames.dtype.kind == "u"
+    if frames.itemsize <= 2:
+        samples = at_full_scale(samples, frames.dtype)
     elif frames.dtype.kind != "f" and np.abs(samples).max(initial=0) <= 128:
         samples /= 2**15
     return samples if rate == target_rate else soxr.resample(samples, rate, target_rate)
@@ -58,4 +56,12 @@ def downmix(frames: np.ndarray) -> np.ndarray:
     for channel in frames.T[1:]:
         samples += channel
     samples /= frames.shape[1]
+    return samples
+
+
+def at_full_scale(samples: np.ndarray, kind: np.dtype) -> np.ndarray:
+    """Floats that were read from samples of this type, scaled in place to lie within ±1."""
+    if kind.kind != "f":
+        samples /= 2.0 ** (8 * kind.itemsize - 1)
+        samples -= kind.kind == "u"
     return samples

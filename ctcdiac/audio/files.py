@@ -10,12 +10,14 @@ from typing import Any
 import av
 import numpy as np
 import soxr
+from av.audio.plane import AudioPlane
 
 from ..errors import AudioError
-from .arrays import downmix
+from .arrays import at_full_scale, downmix
 from .damage import decode
 
 BLOCK = 1 << 16  # samples converted at a time, so that a long file is never held at its own rate
+SAMPLE_TYPES = {"u8": "u1", "s16": "i2", "s32": "i4", "s64": "i8", "flt": "f4", "dbl": "f8"}
 RUN_UP = 1.0  # seconds decoded before a segment: a lossy frame depends on the ones before it
 
 
@@ -78,14 +80,21 @@ def _seek(container: Any, name: str, offset: float) -> tuple[float, Iterator[Any
 
 def _resample(frames: Iterator[av.AudioFrame], target_rate: int) -> Iterator[np.ndarray]:
     """Blocks of mono samples. Joined files may change their rate or channels part way."""
-    for (rate, channels, *_), run in itertools.groupby(
+    for (rate, *_), run in itertools.groupby(
         frames, lambda frame: (frame.rate, frame.layout.nb_channels, frame.layout.name, frame.format.name)
     ):
-        to_float, resampler = av.AudioResampler(format="flt"), soxr.ResampleStream(rate, target_rate, 1)
-        for block in _blocks(run):
-            for converted in to_float.resample(block):
-                yield resampler.resample_chunk(downmix(converted.to_ndarray().reshape(-1, channels)))
+        resampler = soxr.ResampleStream(rate, target_rate, 1)
+        for block in filter(None, _blocks(run)):
+            yield resampler.resample_chunk(_mono(block))
         yield resampler.resample_chunk(np.empty(0, np.float32), last=True)
+
+
+def _mono(frame: av.AudioFrame) -> np.ndarray:
+    """Not by PyAV's resampler, whose leftover threads make a forked process hang, such as a DataLoader's."""
+    kind, channels = np.dtype(SAMPLE_TYPES[frame.format.packed.name]), frame.layout.nb_channels
+    planes: list[Any] = [AudioPlane(frame, index) for index in range(channels if frame.format.is_planar else 1)]
+    rows = [np.frombuffer(plane, kind, frame.samples * channels // len(planes)) for plane in planes]
+    return at_full_scale(downmix(np.array(rows).T.reshape(-1, channels)), kind)
 
 
 def _blocks(frames: Iterator[av.AudioFrame]) -> Iterator[av.AudioFrame | None]:
