@@ -19,7 +19,7 @@ def check_prior(prior: Any, slots: int, orthography: Orthography) -> np.ndarray:
         raise InputError(f"the prior must be an array [letters, readings]: {error}") from error
     if values.shape != (shape := (slots, orthography.width)):
         raise InputError(f"the prior must have shape {shape}, a row for each letter, got {values.shape}")
-    if not (values < np.inf).all():
+    if not values.max(initial=0) < np.inf:
         raise InputError("the prior has NaN or +inf: it must be log-probabilities")
     if are_probabilities(values):
         raise InputError("the prior holds plain probabilities: pass their logarithm")
@@ -34,7 +34,7 @@ def unit_weights(
     prior: np.ndarray, ids: np.ndarray, inventory: Inventory, orthography: Orthography
 ) -> tuple[np.ndarray, float]:
     """The prior as [units, readings] with each unit's best at 0, and the sum of what was taken off."""
-    slots = np.flatnonzero(inventory.kinds["is_slot"].take(ids))
+    slots = inventory.kinds["is_slot"][ids].nonzero()[0]
     prior = check_prior(prior, len(slots), orthography)
     weights = np.zeros((len(ids), orthography.width), "f4")
     weights[slots] = prior

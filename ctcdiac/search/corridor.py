@@ -11,6 +11,7 @@ from .frames import Frames
 _MOST_MATCHES = 64  # a stretch that was heard more often than this says little about where we are
 _MOST_DOUBT = 40  # letters of a mismatch that widen the corridor
 _FADING = 0.5  # how much of that widening is lost with each letter of distance
+_POWERS = np.full(24, 0x5851F42D4C957F2D).cumprod()  # they wrap around
 
 
 class Guide:
@@ -18,11 +19,12 @@ class Guide:
 
     def __init__(self, frames: Frames, lattice: Lattice) -> None:
         self._letters = lattice.inventory.kinds["skeleton"][lattice.ids]
-        heard, self._times = _heard_letters(frames.rows["greedy"][:-1], lattice.speller.skeletons)
+        heard, self._times = _heard_letters(frames.rows["greedy"], lattice.speller.skeletons)
         text = self._letters[self._letters != 0]
         bits_a_letter = math.log2(max(len(set(text[:300].tolist())), 2))
-        stretch = min(max(int(2.5 * len(heard).bit_length() / bits_a_letter), 3), 24)  # long enough to be rare
-        self._anchors = _chain(text, heard, stretch)
+        stretch = min(max(int(2.5 * len(heard).bit_length() / bits_a_letter), 3), len(_POWERS))  # so as to be rare
+        self._anchors = _chain(_keys(text, stretch), _keys(heard, stretch)) + stretch // 2
+        self._anchors[-1] = len(text), len(heard)
 
     def corridor(self, margin: int) -> np.ndarray:
         """[units + 1, 2]: each unit's earliest and latest time.
@@ -32,37 +34,36 @@ class Guide:
         return _corridor(self._letters, self._anchors, self._times, margin)
 
 
-@kernel
 def _heard_letters(greedy: np.ndarray, skeletons: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The bare letters of the greedy output, and their times, with the recording's end after the last."""
-    letters = np.empty(len(greedy) * skeletons.shape[1], np.uint32)
-    times = np.empty(len(letters) + 1, np.int64)
-    count = 0
-    for frame in range(len(greedy)):
-        if frame == 0 or greedy[frame] != greedy[frame - 1]:
-            for letter in skeletons[greedy[frame]]:
-                letters[count], times[count] = letter, frame
-                count += letter != 0
-    times[count] = len(greedy)
-    return letters[:count], times[: count + 1]
+    starts = np.concatenate([[0], (greedy[1:] != greedy[:-1]).nonzero()[0] + 1])
+    letters = skeletons.take(greedy[starts], axis=0).ravel()
+    places = letters.nonzero()[0]
+    return letters[places], np.concatenate([starts[places // skeletons.shape[1]], [len(greedy) - 1]])
+
+
+def _keys(letters: np.ndarray, stretch: int) -> np.ndarray:
+    """A hash of each stretch."""
+    if len(letters) < stretch:
+        return np.empty(0, np.int64)
+    return np.correlate(letters, _POWERS[:stretch]) & 0x7FFFFFFFFFFFFFFF
 
 
 @kernel
-def _chain(text: np.ndarray, heard: np.ndarray, stretch: int) -> np.ndarray:
-    """[anchors, 2]: places in `text` and in `heard`, both rising. The last anchor is their ends."""
-    buckets = 4 * len(heard) + 1
-    latest, counts = np.zeros(buckets, np.int32), np.zeros(buckets, np.int32)
-    earlier = np.empty(len(heard), np.int32)
-    keys = _keys(heard, stretch)
+def _chain(text_keys: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    """[anchors, 2]: equal keys of the text and of what was heard, both rising. One more row is left to fill in."""
+    buckets = 4 * len(keys) + 1
+    latest, counts, earlier = np.empty(buckets, np.int32), np.empty(buckets, np.int32), np.empty(len(keys), np.int32)
+    for bucket in range(buckets):
+        counts[bucket] = 0
     for place, key in enumerate(keys):
         bucket = (key >> 31) * buckets >> 32
         earlier[place], latest[bucket] = latest[bucket], place
         counts[bucket] += 1
 
-    # Hunt and Szymanski: ends[n] is the earliest place in `heard` at which a chain of n matches can end.
-    text_keys = _keys(text, stretch)
-    ends, last_links = np.empty(len(text) + 1, np.int32), np.empty(len(text) + 1, np.int32)
-    links = np.empty((len(text) * _MOST_MATCHES + 1, 3), np.int32)
+    # Hunt and Szymanski: ends[n] is the earliest place in `keys` at which a chain of n matches can end.
+    ends, last_links = np.empty(len(text_keys) + 1, np.int32), np.empty(len(text_keys) + 1, np.int32)
+    links = np.empty((len(text_keys) * _MOST_MATCHES + 1, 3), np.int32)
     ends[0] = last_links[0] = -1
     length = link_count = 0
     for at, key in enumerate(text_keys):
@@ -82,23 +83,11 @@ def _chain(text: np.ndarray, heard: np.ndarray, stretch: int) -> np.ndarray:
             place = earlier[place]
 
     anchors = np.empty((length + 1, 2), np.int64)
-    anchors[length, 0], anchors[length, 1] = len(text), len(heard)
     link = last_links[length]
     for anchor in range(length - 1, -1, -1):
-        anchors[anchor, 0], anchors[anchor, 1] = links[link, 0] + stretch // 2, links[link, 1] + stretch // 2
+        anchors[anchor, 0], anchors[anchor, 1] = links[link, 0], links[link, 1]
         link = links[link, 2]
     return anchors
-
-
-@kernel
-def _keys(letters: np.ndarray, stretch: int) -> np.ndarray:
-    keys = np.empty(max(len(letters) - stretch + 1, 0), np.int64)
-    for place in range(len(keys)):
-        key = 0
-        for letter in letters[place : place + stretch]:
-            key = (key + letter) * 0x5851F42D4C957F2D
-        keys[place] = key & 0x7FFFFFFFFFFFFFFF
-    return keys
 
 
 @kernel

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..jit import inline, kernel
+from ..jit import in_place, inline
 from ..lattice.arcs import EMPTY
 
 # The states that are looked at for one time, and where their forward values are kept. Neither end ever falls.
@@ -31,13 +31,13 @@ def forward_backward(
     log_probs: np.ndarray, arcs: np.ndarray, blank: int, bands: np.ndarray | None = None, occupancy: bool = False
 ) -> Sums:
     """Sum over the paths through `arcs`: exactly, or within `bands` [T + 1]."""
-    frames, states = len(log_probs), int(arcs[-1]["target"]) + 1
+    frames, states = len(log_probs), int(arcs["target"][-1]) + 1
     negligible = 0.0 if bands is None else _NEGLIGIBLE
     if bands is None:
         bands = np.zeros(frames + 1, BAND)
         bands["high"], bands["offset"] = states, states * np.arange(frames + 1)
     first_arcs = arcs["target"].searchsorted(np.arange(states + 1, dtype="u4")).view("u8")
-    ready = np.empty((bands[-1]["offset"] + states, 2))
+    ready = np.empty((bands["offset"][-1] + states, 2))
     emitted = np.empty((frames + 1, len(arcs))) if occupancy else None
     for log in (None, True):
         weights = arcs["weight"].astype("f8")
@@ -45,8 +45,12 @@ def forward_backward(
         shared = tokens, blank, arcs, first_arcs, weights if log else np.exp(weights), bands, ready, emitted
         scales, flows = np.empty(frames + 2), np.zeros(len(arcs))
         shares = np.zeros(log_probs.shape) if occupancy else None
-        score = _forward(*shared, scales, log)
-        if score > -math.inf and _backward(*shared, scales, flows, shares, 0.0 if log else negligible, log):
+        by_arc, by_state = np.zeros((2, len(arcs))), np.zeros((5, states))
+        if log:
+            by_arc[:] = by_state[:] = -np.inf
+        score = _forward(*shared, scales, by_arc[0], by_state[0], log)
+        memory = by_arc[1], by_state[1], by_state[2], by_state[3:]
+        if score > -math.inf and _backward(*shared, scales, *memory, flows, shares, 0.0 if log else negligible, log):
             break
     if shares is not None:
         shares[:, blank] = 1 - shares.sum(axis=1)
@@ -56,12 +60,12 @@ def forward_backward(
 def _probabilities(log_probs: np.ndarray, exact: bool) -> np.ndarray:
     if not exact:  # single precision takes exponentials several times faster
         with suppress(FloatingPointError), np.errstate(under="raise"):
-            return np.exp(log_probs).astype("f8")
+            return np.exp(log_probs)
     with np.errstate(under="ignore"):
         return np.exp(log_probs, dtype="f8")
 
 
-@kernel
+@in_place
 def _forward(
     tokens: np.ndarray,
     blank: int,
@@ -72,6 +76,8 @@ def _forward(
     ready: np.ndarray,
     emitted: np.ndarray | None,
     scales: np.ndarray,
+    emitting: np.ndarray,  # paths whose latest frame is this arc's token
+    waiting: np.ndarray,  # paths that will be in this state if the next frame is a blank
     log: bool | None,
 ) -> float:
     """Fill `ready`: for each time and state, the paths that can begin a token there, and a bound on all there.
@@ -80,8 +86,6 @@ def _forward(
     """
     frames, states = len(tokens), len(first_arcs) - 1
     zero, one = (0.0, 1.0) if log is None else (-np.inf, 0.0)
-    emitting = np.full(len(arcs), zero)  # paths whose latest frame is this arc's token
-    waiting = np.full(states, zero)  # paths that will be in this state if the next frame is a blank
     waiting[0], scales[0], score = one, one, 0.0
     for time in range(frames + 1):
         band, frame, scale, largest = bands[time], np.uint64(max(time - 1, 0)), scales[time], zero
@@ -117,7 +121,7 @@ def _forward(
     return score
 
 
-@kernel
+@in_place
 def _backward(
     tokens: np.ndarray,
     blank: int,
@@ -128,6 +132,10 @@ def _backward(
     ready: np.ndarray,
     emitted: np.ndarray | None,
     scales: np.ndarray,
+    emitting: np.ndarray,
+    waiting: np.ndarray,
+    holding: np.ndarray,  # the most that an arc into each state is emitting
+    leaving: np.ndarray,  # by an arc from each state: at even times, and at odd ones
     flows: np.ndarray,
     shares: np.ndarray | None,
     negligible: float,
@@ -138,10 +146,8 @@ def _backward(
     Fills `flows` and `shares`, and returns whether they can be trusted. Both directions are known here, so
     states that hold a `negligible` share of the paths are passed over.
     """
-    frames, states = len(tokens), len(first_arcs) - 1
+    frames = len(tokens)
     zero, one = (0.0, 1.0) if log is None else (-np.inf, 0.0)
-    emitting, waiting, holding = np.full(len(arcs), zero), np.full(states, zero), np.full(states, zero)
-    leaving = np.full((2, states), zero)  # by an arc from each state: at even times, and at odd ones
     leaving[frames & 1, -1] = scales[-1]
     for time in range(frames, -1, -1):
         band, frame, scale, largest = bands[time], np.uint64(max(time - 1, 0)), scales[time], zero

@@ -31,17 +31,21 @@ def posteriors(
     if sums.score < IMPOSSIBLE * len(frames.rows):
         raise AlignmentError("every reading that the prior allows has probability zero in these log_probs")
     table = _by_reading(lattice, lattice.arcs, sums.flows)
-    unheard, ones = np.flatnonzero(~said), np.ones(table.shape[1])
+    unheard = (~said).nonzero()[0]
     if len(lattice.weights):
         table[unheard] = np.exp(lattice.weights[unheard])
     else:
-        table[unheard] = lattice.typed[unheard, None] == np.arange(len(ones))
-    return table / (table @ ones)[:, None], sums.score
+        table[unheard] = lattice.typed[unheard, None] == np.arange(table.shape[1])
+    return table / _row_sums(table)[:, None], sums.score
 
 
 def said_units(lattice: Lattice, steps: np.ndarray) -> np.ndarray:
     """Which units these steps settle."""
-    return _by_reading(lattice, lattice.arcs.take(steps["arc"]), np.ones(len(steps))).any(axis=1)
+    return _row_sums(_by_reading(lattice, lattice.arcs.take(steps["arc"]), np.ones(len(steps)))) > 0
+
+
+def _row_sums(table: np.ndarray) -> np.ndarray:
+    return table.dot(np.ones(table.shape[1]))  # `sum` is slow along so short an axis
 
 
 def _by_reading(lattice: Lattice, arcs: np.ndarray, amounts: np.ndarray) -> np.ndarray:
