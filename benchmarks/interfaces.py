@@ -2,7 +2,7 @@
 
     python -m benchmarks.interfaces
 
-Each row runs in a new process, on inputs made here. It needs espeak-ng, and Linux for the memory figures.
+Each row runs in a new process, on inputs made here. It needs the `test` extra, espeak-ng, and Linux.
 """
 
 import json
@@ -21,36 +21,49 @@ SCALES = (1, 10)
 WORDS = """كَتَبَ الْوَلَدُ الدَّرْسَ ثُمَّ لَعِبَ مَعَ صَدِيقِهِ فِي الْحَدِيقَةِ ذَهَبَ الْمُعَلِّمُ إِلَى الْمَدْرَسَةِ صَبَاحًا وَقَرَأَ كِتَابًا
     جَدِيدًا عَنْ تَارِيخِ الْمَدِينَةِ شَرِبَتْ أُخْتِي الْمَاءَ بَعْدَ الطَّعَامِ يُسَافِرُ التَّاجِرُ كُلَّ شَهْرٍ""".split()  # noqa: SIM905
 
-ONE_CLIP = """
+DECODE = """
 import ctcdiac
-from benchmarks.posteriors import synthesize
-vocabulary, [clip] = synthesize(1)
-ctcdiac.{}(clip.log_probs, ctcdiac.build_lattice(clip.text, vocabulary, {})).words
+from benchmarks.posteriors import join, synthesize
+vocabulary, clips = synthesize({clips})
+log_probs, text = join(clips)
+prior = [[0.0] * 15] * len(text.replace(" ", ""))
+ctcdiac.{search}(log_probs, ctcdiac.build_lattice(text, vocabulary, {options})){first}.words
 """
 SEARCHES = {
-    "`viterbi`": ONE_CLIP.format("viterbi", ""),
-    "`prefix_search`": ONE_CLIP.format("prefix_search", "").replace(".words", "[0].words"),
-    "`posterior_decode`, as `Diacritizer` runs it": ONE_CLIP.format(
-        "posterior_decode", "tolerant=True, prior=[[0.0] * 15] * len(clip.text.replace(' ', ''))"
-    ),
+    "`viterbi`": {"search": "viterbi", "options": "", "first": ""},
+    "`prefix_search`": {"search": "prefix_search", "options": "", "first": "[0]"},
+    "`posterior_decode`, weighted and tolerant": {
+        "search": "posterior_decode",
+        "options": "prior=prior, tolerant=True",
+        "first": "",
+    },
 }
 # What follows `ctcdiac`, in the folder of each size, and what the usual size is.
 COMMANDS = {
     "diacritize short.wav -f short.txt": "{short:.0f} s",
     "batch clips.jsonl --strip -o job.jsonl": "{clips} clips, {long:.0f} s",
+    "batch clips.jsonl --strip -o ray.jsonl --ray": "{clips} clips",
     "review job.jsonl": "{clips} clips",
     "export job.jsonl -o marked.jsonl": "{clips} clips",
     "export job.jsonl --format textgrid -o grids": "{clips} clips",
+    "evaluate clips.jsonl": "{clips} clips",
     "evaluate reference.txt output.txt": "{words:,} words",
     "train clips.jsonl --start built-in --epochs 1 -o model": "{clips} clips",
+    "train clips.jsonl --checkpoint ../tiny --epochs 1 -o tuned": "{clips} clips",
     "complexity measure reference.txt": "{words:,} words",
     "complexity errors pairs.jsonl": "{words:,} words",
+    "complexity respell han.txt pinyin": "{tenth:,} lines",
+    "complexity phonemes phoible.csv l1": "{lines:,} rows",
+    "complexity correlate table.csv --plot plot.png": "30 rows",
+    "complexity logographicity latin.txt --language en --samples {tenth} --epochs 1": "{tenth:,} lines",
+    "complexity study plan.csv -o study --epochs 30": "{clips} clips",
 }
 
 
 def make_inputs():
     """A folder for each size, with espeak-ng's speech of random words, and texts to score."""
     import numpy as np
+    import transformers
 
     from ctcdiac.orthography.arabic import ARABIC
     from ctcdiac.training.synthetic import speak
@@ -65,7 +78,14 @@ def make_inputs():
     def write_lines(name, lines):
         Path(name).write_text("".join(f"{line}\n" for line in lines), "utf-8")
 
+    def nonsense(letters, count):
+        return (" ".join("".join(rng.choices(letters, k=4)) for _ in range(6)) for _ in range(count))
+
     rng = random.Random(0)
+    transformers.set_seed(0)
+    layers = {"hidden_size": 48, "intermediate_size": 48, "num_hidden_layers": 2, "conv_dim": [32] * 7}
+    transformers.Wav2Vec2Model(transformers.Wav2Vec2Config(**layers)).save_pretrained("tiny")
+    transformers.Wav2Vec2FeatureExtractor().save_pretrained("tiny")
     texts = [" ".join(rng.choices(WORDS, k=6)) for _ in range(10 * CLIPS)]
     sounds = [speak(text) for text in texts]
     for scale in SCALES:
@@ -80,11 +100,22 @@ def make_inputs():
         write_lines(f"{scale}/reference.txt", reference)
         write_lines(f"{scale}/output.txt", output)
         write_lines(f"{scale}/pairs.jsonl", map(json.dumps, pairs))
+        write_lines(f"{scale}/han.txt", nonsense([chr(code) for code in range(0x4E00, 0x5000)], len(reference) // 10))
+        write_lines(f"{scale}/latin.txt", nonsense("aeiostnr", len(reference) // 10))
+        phonemes = (f"{i // 35},l{i // 70},p{i}" for i in range(len(reference)))
+        write_lines(f"{scale}/phoible.csv", ["InventoryID,ISO6393,Phoneme", *phonemes])
+        languages = (f"l{i},{50 * rng.random()},{rng.randint(20, 900)}" for i in range(scale * 30))
+        write_lines(f"{scale}/table.csv", ["language,cer_pct,graphemes", *languages])
+        write_lines(f"{scale}/plan.csv", ["language,spelling,train,test", "ar,class,clips.jsonl,clips.jsonl"])
         sizes = {
+            "clips": clips,
+            "tenth": len(reference) // 10,
+            "lines": len(reference),
+            "words": 10 * len(reference),
             "short": write(f"{scale}/short", texts[:short], sounds[:short]),
             "long": write(f"{scale}/long", texts[:clips], sounds[:clips]),
         }
-        write_lines(f"{scale}/sizes.json", [json.dumps(sizes | {"clips": clips, "words": 10 * len(reference)})])
+        write_lines(f"{scale}/sizes.json", [json.dumps(sizes)])
 
 
 def peak_megabytes(reset=False):
@@ -96,6 +127,7 @@ def peak_megabytes(reset=False):
 
 def time_functions():
     """Print each function's seconds and added megabytes at both sizes, after a call that warms it up."""
+    import numpy as np
     import torch
 
     import ctcdiac
@@ -110,11 +142,12 @@ def time_functions():
         figures.setdefault(name, []).append((time.perf_counter() - start, max(0, peak_megabytes() - before)))
         return result
 
-    def loss(log_probs, text):
-        batch = torch.tensor(log_probs[None], requires_grad=True)
-        lattice = ctcdiac.build_lattice(text, diacritizer.model.vocabulary)
-        lattice_loss(batch, [lattice], [len(log_probs)]).sum().backward()
+    def loss(log_probs, text, clips=1):
+        batch = torch.tensor(np.stack([log_probs] * clips), requires_grad=True)
+        lattices = [ctcdiac.build_lattice(text, diacritizer.model.vocabulary) for _ in range(clips)]
+        lattice_loss(batch, lattices, [len(log_probs)] * clips).sum().backward()
 
+    clip = diacritizer.log_probs("1/short.wav"), Path("1/short.txt").read_text("utf-8")
     for scale in (1, *SCALES):
         short, long = (Path(f"{scale}/{name}.txt").read_text("utf-8") for name in ("short", "long"))
         call("diacritize(path, text)|{short:.0f} s", ctcdiac.diacritize, f"{scale}/short.wav", short)
@@ -122,13 +155,18 @@ def time_functions():
         log_probs = call("Diacritizer.log_probs|{long:.0f} s", diacritizer.log_probs, samples, RATE)
         result = call("Diacritizer.decode|{long:.0f} s", diacritizer.decode, log_probs, long)
         call("Result.to_dict|{long:.0f} s", result.to_dict)
-        call("lattice_loss|{short:.0f} s", loss, diacritizer.log_probs(f"{scale}/short.wav"), short)
+        call("lattice_loss|{clips} clips of {short:.0f} s", loss, *clip, clips=scale * CLIPS)
+        call("lattice_loss|one clip of {short:.0f} s", loss, diacritizer.log_probs(f"{scale}/short.wav"), short)
     print(json.dumps({name: runs[1:] for name, runs in figures.items()}))
 
 
 def python(*arguments, folder, cache):
     """Run Python to its end: its seconds, peak megabytes and output."""
     environment = os.environ | {"PYTHONPATH": str(ROOT), "NUMBA_CACHE_DIR": str(cache)}
+    if "--ray" in arguments:  # without this file in its home, Ray asks the network which cloud it is in
+        Path(folder, "ray_bootstrap_config.yaml").write_text("{}")
+        models = os.environ.get("HF_HOME", str(Path.home() / ".cache/huggingface"))
+        environment |= {"HOME": str(folder), "HF_HOME": models, "RAY_ADDRESS": "local", "RAY_USAGE_STATS_ENABLED": "0"}
     with tempfile.TemporaryFile() as log:
         start = time.perf_counter()
         child = subprocess.Popen(
@@ -160,24 +198,30 @@ def main():
             return min(python(*arguments, **place) for _ in range(3))
 
         here("make_inputs")
-        sizes = json.loads(Path(scratch, "1", "sizes.json").read_bytes())
+        sizes = {scale: json.loads(Path(scratch, str(scale), "sizes.json").read_bytes()) for scale in SCALES}
         print("| | Usual size | Time | Memory | Time at 10x | Memory at 10x |\n|---|---|--:|--:|--:|--:|")
         row("`import ctcdiac`", "", best("-c", "import ctcdiac"))
         row("`ctcdiac --help`", "", best("-m", "ctcdiac", "--help"))
-        for name, script in SEARCHES.items():
-            place["cache"] = tempfile.mkdtemp(dir=scratch)
-            row(f"{name}: first ever", "one clip", python("-c", script, **place))
-            row(f"{name}: later", "one clip", best("-c", script))
+        for name, parts in SEARCHES.items():
+            first, later = [], []
+            for scale in SCALES:
+                place["cache"], script = tempfile.mkdtemp(dir=scratch), DECODE.format(clips=scale, **parts)
+                first.append(python("-c", script, **place))
+                later.append(best("-c", script))
+            row(f"{name}: first ever", "one clip", *first)
+            row(f"{name}: later", "one clip", *later)
 
         functions = json.loads(here("time_functions"))  # this also compiles what the commands need
         row("`ctcdiac demo`", "3 s", python("-m", "ctcdiac", "demo", **place))
         for command, size in COMMANDS.items():
-            folders = ({"folder": Path(scratch, str(scale))} for scale in SCALES)
-            runs = [python("-m", "ctcdiac", *command.split(), **place | folder) for folder in folders]
-            row(f"`ctcdiac {command}`", size.format(**sizes), *runs)
+            runs = [
+                python("-m", "ctcdiac", *command.format(**of).split(), **place | {"folder": Path(scratch, str(scale))})
+                for scale, of in sizes.items()
+            ]
+            row(f"`ctcdiac {command.format(**sizes[1])}`", size.format(**sizes[1]), *runs)
         for label, runs in functions.items():
             name, size = label.split("|")
-            row(f"`{name}`", size.format(**sizes), *runs, plus="+")
+            row(f"`{name}`", size.format(**sizes[1]), *runs, plus="+")
 
 
 if __name__ == "__main__":
