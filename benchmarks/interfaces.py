@@ -56,7 +56,7 @@ COMMANDS = {
     "complexity phonemes phoible.csv l1": "{lines:,} rows",
     "complexity correlate table.csv --plot plot.png": "30 rows",
     "complexity logographicity latin.txt --language en --samples {tenth} --epochs 1": "{tenth:,} lines",
-    "complexity study plan.csv -o study --epochs 30": "{clips} clips",
+    "complexity study plan.csv -o study --seconds {speech} --epochs 30": "{clips} clips",
 }
 
 
@@ -109,6 +109,7 @@ def make_inputs():
         write_lines(f"{scale}/plan.csv", ["language,spelling,train,test", "ar,class,clips.jsonl,clips.jsonl"])
         sizes = {
             "clips": clips,
+            "speech": 25 * scale,
             "tenth": len(reference) // 10,
             "lines": len(reference),
             "words": 10 * len(reference),
