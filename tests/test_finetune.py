@@ -205,7 +205,7 @@ print(finetune(rows, {str(tmp_path / "two")!r}, {str(checkpoint)!r}, dev=dev, **
     assert (tmp_path / "two" / "checkpoint-4" / "rng_state_1.pth").exists()
 
 
-def test_unusable_rows_are_counted_and_dropped(tmp_path, rows, checkpoint, no_blank_guard):
+def test_unusable_rows_are_counted_and_dropped(tmp_path, rows, checkpoint, no_blank_guard, caplog):
     good = [{"path": str(row.audio), "text": row.text} for row in rows[-6:]]
     soundfile.write(tmp_path / "click.wav", np.zeros(100), 16000)
     changes = [
@@ -225,6 +225,8 @@ def test_unusable_rows_are_counted_and_dropped(tmp_path, rows, checkpoint, no_bl
         "no letters in the text": 1,
         "shorter than 0.25 s": 1,
     }
+    assert f"a.jsonl, line 8: cannot read {tmp_path / 'missing.wav'}" in caplog.text
+    assert "a.jsonl, line 9: 'text' is empty" in caplog.text
     with pytest.raises(TrainingError, match=r"only 1 of 6 training rows.*text too long"):
         finetune(mixed[5:], tmp_path / "few", checkpoint)
     with pytest.raises(TrainingError, match="no training transcript has any Arabic marks"):

@@ -1,6 +1,7 @@
 """Manifest rows as training examples. A row that cannot be used is counted and dropped."""
 
 import itertools
+import logging
 import math
 import os
 from collections import Counter
@@ -10,10 +11,11 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from ..audio import load_audio
-from ..errors import AudioError, InputError, TrainingError
+from ..errors import AudioError, Error, InputError, TrainingError
 from ..manifest import Row
 from ..orthography import Orthography
 
+NAMED_ROWS = 3  # for each reason to drop one
 TOO_FAST = "text too long for its audio"
 
 
@@ -33,27 +35,30 @@ def readable(
 ) -> Iterator[tuple[Row, np.ndarray]]:
     """Each row that has words and up to `longest` seconds of audio, with its samples. `dropped` counts the others."""
 
-    def read(row: Row) -> np.ndarray | str:
+    def read(row: Row) -> np.ndarray | tuple[str, Error | None]:
         try:
             if not any(map(str.isalpha, row.text)):
-                return "no letters in the text"
+                return "no letters in the text", None
             if any(map(str.isdigit, row.text)):
-                return "digits, which do not say how they were spoken"
+                return "digits, which do not say how they were spoken", None
             samples = read_samples(row, rate)
-        except InputError:
-            return "empty or malformed row"
-        except AudioError:
-            return "missing or unreadable audio"
-        return samples if len(samples) <= longest * rate else f"longer than {longest} s"
+        except InputError as error:
+            return "empty or malformed row", error
+        except AudioError as error:
+            return "missing or unreadable audio", row.error(str(error))
+        return samples if len(samples) <= longest * rate else (f"longer than {longest} s", None)
 
     rows = iter(rows)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         while batch := list(itertools.islice(rows, 64)):
-            for row, samples in zip(batch, pool.map(read, batch), strict=True):
-                if isinstance(samples, str):
-                    dropped[samples] += 1
-                else:
-                    yield row, samples
+            for row, outcome in zip(batch, pool.map(read, batch), strict=True):
+                if isinstance(outcome, np.ndarray):
+                    yield row, outcome
+                    continue
+                reason, error = outcome
+                dropped[reason] += 1
+                if dropped[reason] <= NAMED_ROWS:
+                    logging.getLogger("ctcdiac").warning("dropped %s", error or row.error(reason))
 
 
 def summarize(kept: int, dropped: Counter[str], name: str = "training") -> str:
