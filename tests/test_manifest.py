@@ -95,6 +95,13 @@ def test_ljspeech(saved, content):
     assert clips(saved(content)) == [("wavs/a.wav", '"كتب" الولد'), ("wavs/b.wav", "ذهب, ثم عاد")]
 
 
+def test_an_id_column_is_the_audio_only_if_it_names_files(saved):
+    saved("", "wavs/a.wav")
+    assert clips(saved("id|text|normalized_text\na|كتب|كتب\n")) == [("wavs/a.wav", "كتب")]
+    with pytest.raises(InputError, match="no audio column"):
+        read_manifest(saved("id,sound,text\n1,a.wav,كتب\n"))
+
+
 def test_paths_from_the_current_folder_never_stand_in_for_a_missing_file(saved, tmp_path, monkeypatch):
     saved("", "wavs/a.wav"), saved("", "other/wavs/b.wav")
     monkeypatch.chdir(tmp_path)

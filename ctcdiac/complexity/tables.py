@@ -45,7 +45,8 @@ def read_recognised(path: str | os.PathLike, text_column: str | None) -> Iterato
     """Each row's reference, what a recogniser wrote for it, and its seconds."""
     total = 0.0
     for row in open_manifest(path, text_column=text_column):
-        reference, written, seconds = row.text, row.get("pred_text"), _number(row, "duration")
+        reference, written = row.text, row.get("pred_text")
+        seconds = _number(row, "duration") or _number(row, "seconds")  # as `ctcdiac batch` names it
         if not written and reference.lower() in _SUMMARY_ROWS and math.isclose(seconds or 0, total, rel_tol=0.01):
             continue  # a spreadsheet's sum of the durations
         if not isinstance(written, str) or not seconds:

@@ -36,9 +36,18 @@ def open_table(path: Path, lines: list[str], audio_column: str | None, text_colu
     # One known name may be only a word in a row, or a speaker's.
     if known == 0 or (known == 1 and any(table.has_audio(table.split(line)) for line in table.preamble)):
         table = _without_header(LJSpeech(path, audio_column or "id", text_column), lines) or table
-    if not isinstance(table, LJSpeech):
-        _check_header(table, find_column(cells, audio_names))
-    return table
+    if isinstance(table, LJSpeech):
+        return table
+    found = find_column(cells, audio_names)
+    _check_header(table, found)
+    return table if found or audio_column else replace(table, audio_column=_id_column(table))
+
+
+def _id_column(table: Table) -> str | None:
+    """The column named "id", if it names audio files as LJSpeech's does."""
+    column = find_column(tuple(table.columns), ("id",))
+    rows = (dict(zip(table.columns, record.cells, strict=False)) for record in islice(table.records(), PREVIEW))
+    return column if column and any(table.finds_audio(row.get(column, "")) for row in rows) else None
 
 
 def _check_header(table: Table, audio_column: str | None) -> None:
