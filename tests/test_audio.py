@@ -310,6 +310,7 @@ def test_a_segment_does_not_read_the_whole_file(tmp_path):
         (np.zeros((80, 3000)), RATE, "one clip"),
         (np.r_[np.zeros(500), np.nan], RATE, "NaN"),
         (np.r_[np.zeros(500), np.inf, np.zeros(500)], 8000, "NaN or infinite"),
+        (np.full(500, 1e30), RATE, "too large"),
         ((np.zeros(100), RATE), None, "got tuple"),
         (None, RATE, "got NoneType"),
         ({"audio": "a.wav"}, None, "'array', 'bytes' or 'path'"),

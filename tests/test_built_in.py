@@ -9,13 +9,13 @@ import numpy as np
 import pytest
 import torch
 
-from ctcdiac import AlignmentError, Diacritizer, ModelError
+from ctcdiac import AlignmentError, Diacritizer, ModelError, load_prior
 from ctcdiac.acoustic import whisper
 from ctcdiac.acoustic.features import features
 from ctcdiac.acoustic.network import Network, Shape
 from ctcdiac.acoustic.whisper import WhisperCTC
 from ctcdiac.audio import load_audio
-from ctcdiac.cli.demo import CLIP
+from ctcdiac.cli.demo import CLIP, SPOKEN
 from ctcdiac.orthography.arabic import ARABIC
 from ctcdiac.training.synthetic import HELD_OUT_VOICES, VOICES, speak
 from ctcdiac.weights import int8
@@ -39,6 +39,18 @@ def unmerged():
 def restore(model, said, voice="f2", **options):
     assert voice in set(HELD_OUT_VOICES) - set(VOICES)
     return Diacritizer(model, **options)(speak(said, voice), ARABIC.strip(said), 16000).text
+
+
+def test_the_callers_torch_settings_change_nothing(model):
+    text = ARABIC.strip(SPOKEN)
+    expected = Diacritizer(model)(CLIP, text)
+    torch.set_default_dtype(torch.float64)
+    try:
+        diacritizer = Diacritizer(prior=load_prior(whisper.BUILT_IN.with_name("prior")), device="cpu")
+        with torch.autocast("cpu", torch.bfloat16):
+            assert diacritizer(CLIP, text) == expected
+    finally:
+        torch.set_default_dtype(torch.float32)
 
 
 @needs_espeak

@@ -22,7 +22,7 @@ def windows(samples: Tensor) -> Tensor:
 
 
 def power_spectrum(windows: Tensor) -> Tensor:
-    spectrum = torch.fft.rfft(windows * torch.hann_window(WINDOW, device=windows.device))
+    spectrum = torch.fft.rfft(windows * torch.hann_window(WINDOW, dtype=windows.dtype, device=windows.device))
     return spectrum.real.square() + spectrum.imag.square()
 
 

@@ -37,7 +37,7 @@ class WhisperCTC:
             int8.use_int8(network)
         return cls(network.eval().to(device), vocabulary)
 
-    @torch.inference_mode()
+    @layers.inference()
     def __call__(self, samples: np.ndarray) -> np.ndarray:
         """Mono float32 samples at 16 kHz -> log-probabilities, [frames, len(vocabulary)]."""
         device = self.network.encoder.positions.device

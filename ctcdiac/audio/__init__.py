@@ -50,8 +50,8 @@ def load_audio(
     if not samples.size:
         raise AudioError(f"{name} has no samples" + (f" after {offset:g} s" if offset else ""))
     peak = max(samples.max(), -samples.min())
-    if not np.isfinite(peak):
-        raise AudioError(f"{name} has samples that are NaN or infinite")
+    if not peak < 2**32:
+        raise AudioError(f"{name} has samples that are NaN or infinite, or too large to be sound")
     if peak > 128:  # PCM values, whose bit depth a float or a wide integer does not tell
         samples /= next((scale for scale in (2**15, 2**23) if peak < 2 * scale), 2**31)
     return samples

@@ -12,7 +12,7 @@ import torch
 from ..errors import InputError
 from ..orthography.arabic import ARABIC
 from ..orthography.base import check_string
-from ..weights.layers import replace
+from ..weights.layers import inference, replace
 from .encoding import FIRST_LETTER, encode
 from .lstm import BiLSTM, FrozenBiLSTM
 from .network import WINDOW, load_network
@@ -29,7 +29,7 @@ class TextPrior:
         self._network = load_network(folder).eval()
         replace(self._network, BiLSTM, FrozenBiLSTM)
 
-    @torch.inference_mode()
+    @inference()
     def __call__(self, text: str) -> np.ndarray:
         encoded = encode(check_string(text))
         if not len(encoded.slots):

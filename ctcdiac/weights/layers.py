@@ -1,9 +1,18 @@
-"""Swapping the layers that were trained for ones that run faster."""
+"""Running a trained network, with its layers swapped for faster ones."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
+import torch
 from torch import Tensor, nn
+
+
+@contextmanager
+def inference() -> Iterator[None]:
+    """No gradients, and the network's own precision even inside a caller's `autocast`."""
+    with torch.inference_mode(), torch.autocast("cpu", enabled=False), torch.autocast("cuda", enabled=False):
+        yield
 
 
 def replace(network: nn.Module, kind: type[nn.Module], convert: Callable[[Any], nn.Module]) -> None:

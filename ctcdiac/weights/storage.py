@@ -46,7 +46,7 @@ def read(folder: str | os.PathLike, name: str, build: Callable[[dict], Module]) 
             raise ModelError(f"{folder} has format version {version}; this ctcdiac reads {FORMAT_VERSION}")
         stored = load_file(Path(folder, f"{name}.safetensors"))
         with torch.random.fork_rng(devices=[]):  # leave the caller's random numbers alone
-            network = build(settings)
+            network = build(settings).float()  # whatever the default type
         network.load_state_dict(
             {key: stored[key].float() * stored.get(f"{key}.scale", 1) for key in network.state_dict()}
         )
