@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any
 
 import numba
@@ -14,6 +15,11 @@ from numba.core.caching import FunctionCache
 from numba.core.compiler import Compiler
 from numba.core.runtime import rtsys
 from numba.extending import intrinsic, register_jitable
+
+from .errors import Error
+
+if numba.config.DISABLE_JIT:
+    raise Error("ctcdiac's kernels run only when compiled: unset NUMBA_DISABLE_JIT")
 
 _UNUSED_PASSES = {"inline_closure_likes", "nopython_rewrites", "inline_overloads"}
 _SHARED_SOURCES = ("jit.py", "lattice/*.py", "search/*.py")  # kernels use each other's helpers and constants
@@ -47,7 +53,20 @@ class _Cache(FunctionCache):
     def load_overload(self, signature: Any, context: Any) -> Any:
         """Machine code needs only Numba's runtime. Refreshing the context would import its whole compiler."""
         loader = context.subtarget(refresh=partial(rtsys.initialize, context))
-        return super().load_overload(signature, loader)
+        try:
+            return super().load_overload(signature, loader)
+        except (EOFError, UnpicklingError):  # a file that was cut short
+            return self._forget()
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        try:
+            super().save_overload(signature, result)
+        except (OSError, EOFError, UnpicklingError):  # on a full disk, the index may already point to older code
+            self._forget()
+
+    def _forget(self) -> None:
+        with suppress(OSError):
+            self.flush()
 
 
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "pipeline_class": _Compiler}

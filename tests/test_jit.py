@@ -42,6 +42,20 @@ def test_the_cache_needs_no_compiler_and_notices_a_change_in_another_file(tmp_pa
     graph.write_text(graph.read_text().replace("FILLER_FRAME_COST = 1.5", "FILLER_FRAME_COST = 2.5"))
     assert run(FILLER_COST, tmp_path).split() == [b"2.5", b"True"]
 
+    frames = graph.parents[1] / "search/frames.py"  # with a change in a kernel's own file, Numba reuses a file's name
+    frames.write_text(frames.read_text().replace("- FILLER_FRAME_COST", "- 2 * FILLER_FRAME_COST"))
+    full_disk = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (8000, 8000))"
+    assert run(full_disk + FILLER_COST, tmp_path).split() == run(FILLER_COST, tmp_path).split() == [b"5.0", b"True"]
+
+
+@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
+def test_a_cache_file_that_was_cut_short_is_written_again(tmp_path, suffix):
+    run(FILLER_COST, tmp_path, NUMBA_CACHE_DIR=str(tmp_path))
+    [path] = tmp_path.rglob(f"*.{suffix}")
+    os.truncate(path, 10)
+    for compiles in (b"True", b"False"):
+        assert run(FILLER_COST, tmp_path, NUMBA_CACHE_DIR=str(tmp_path)).split() == [b"1.5", compiles]
+
 
 def test_every_search_runs_from_the_cache_alone():
     exec(SEARCHES, {})

@@ -9,8 +9,8 @@ import ctcdiac
 
 PACKAGE = Path(ctcdiac.__file__).parent
 LAYERS = [  # a part may import only from the rows above its own
-    {"errors", "jit", "result"},
-    {"audio", "device", "manifest", "orthography", "weights"},
+    {"errors", "result"},
+    {"audio", "device", "jit", "manifest", "orthography", "weights"},
     {"metrics", "pauses", "prior", "vocabulary"},
     {"acoustic", "evaluation", "lattice"},
     {"search"},
