@@ -1,6 +1,6 @@
 """Time text in to text out, through the public functions, beside other decoders, on one thread.
 
-python -m benchmarks.decoder [POSTERIORS.npz] [--plot decoder.png] [--k2 PYTHON]
+python -m benchmarks.decoder [POSTERIORS.npz] [--plot decoder.png] [--k2 PYTHON] [--check]
 """
 
 import argparse
@@ -101,9 +101,12 @@ def check_hour(vocabulary: ctcdiac.Vocabulary, clips: list[Clip]) -> None:
     # In the hour a clip has no delimiter of its own at either end, so that is how each is scored.
     marked = (ctcdiac.viterbi(clip.log_probs, ctcdiac.build_lattice(clip.text, vocabulary)).text for clip in clips)
     pieces = sum(score(clip.log_probs, text, complete=True) for clip, text in zip(clips, marked, strict=True))
+    text, score_by_kaldi = Kaldi(vocabulary)(*hour)  # which is too roughly rounded to compare
+    is_same = text == ctcdiac.viterbi(hour.log_probs, ctcdiac.build_lattice(hour.text, vocabulary)).text
+    outcome = "the same text" if is_same else "another text" if score_by_kaldi > -np.inf else "no whole path"
     print(
-        f"60 min: viterbi scores {ours:.0f} in {memory:.0f} MB, the clips one by one {pieces:.0f}, "
-        f"and Kaldi at beam 16 {Kaldi(vocabulary)(*hour)[1]:.0f}"
+        f"60 min: viterbi scores {ours:.0f} in {memory:.0f} MB, and the clips one by one {pieces:.0f}. "
+        f"Kaldi at beam 16 finds {outcome}"
     )
 
 
@@ -139,6 +142,7 @@ def main() -> None:
     parser.add_argument("--plot", type=Path)
     parser.add_argument("--k2", metavar="PYTHON", help="an interpreter that has k2")
     parser.add_argument("--seed", type=int, default=1, help="for the order in which clips are joined")
+    parser.add_argument("--check", action="store_true", help="then check the paths and the pruning, in five minutes")
     args = parser.parse_args()
     vocabulary, clips = posteriors.load(args.posteriors)
     runs = {size: posteriors.groups(clips, *shape, args.seed) for size, shape in LENGTHS.items()}
@@ -165,6 +169,8 @@ def main() -> None:
         print(f"| {ours.split(',')[0]} against {peer.split(',')[0].split()[0]} |", *ratios)
     if args.plot:
         plot({name: row for name, row in times.items() if not name.startswith("-")}, durations, args.plot)
+    if not args.check:
+        return
     check_hour(vocabulary, runs["60 min"][0])
     for size in ("clips", "12 s", "60 s"):
         check_paths(vocabulary, size, sizes[size])
