@@ -22,7 +22,7 @@ def read_array(audio: Any, rate: Any, target_rate: int, offset: float, duration:
         raise AudioError(f"an array or tensor needs its rate in Hz, as in sampling_rate=16000; got {rate!r}")
     frames = frames[round(offset * rate) :][: None if duration is None else round(duration * rate)]
     samples = downmix(frames)
-    if frames.itemsize <= 2:
+    if frames.itemsize <= 2 or frames.dtype.kind == "u":
         samples = at_full_scale(samples, frames.dtype)
     elif frames.dtype.kind != "f" and np.abs(samples).max(initial=0) <= 128:
         samples /= 2**15
