@@ -173,6 +173,15 @@ def test_a_word_in_place_of_another_takes_no_marks_from_it(search):
     assert [word.text for word in words[:2]] == ["كَتَبَ", "اُلُكُلُبُ"]
 
 
+def test_the_word_before_an_unread_passage_keeps_its_faint_ending():
+    log_probs = say("كَتَبَ لَهُ", pause=3)
+    ending = np.flatnonzero(log_probs.argmax(axis=1) == VOCABULARY.tokens.index(FATHA))[2]
+    log_probs[ending, [0, VOCABULARY.tokens.index(FATHA)]] = np.log([0.6, 0.4])
+    text = f"كتب {ARABIC.strip(random_text(60, seed=1))} له"
+    word = posterior_decode(log_probs, build_lattice(text, VOCABULARY, tolerant=True)).words[0]
+    assert word.letters[-1].readings["بَ"] == pytest.approx(0.4, abs=0.01)
+
+
 def plain_viterbi(log_probs, lattice):
     """The best score, frame by frame over every arc, with no bound and no shortcut."""
     lattice = lattice.separated()
@@ -217,6 +226,21 @@ def test_pruning_loses_nothing_on_mismatched_speech(seed):
             assert letter.readings == pytest.approx(same.readings, abs=1e-4)
     results = prefix_search(log_probs, lattice, beam=4, nbest=3)
     assert best - 1 < results[0].score < exact.score + 1e-3
+
+
+def test_a_path_that_falls_far_behind_and_then_wins_is_summed():
+    lattice = build_lattice("كتب", VOCABULARY)
+    for seed in range(100):
+        logits = np.random.default_rng(seed).normal(0, 15, (500, 52))
+        pruned, exact = (posterior_decode(logits, lattice, prune=prune) for prune in (True, False))
+        assert (pruned.text, pruned.score) == (exact.text, pytest.approx(exact.score, abs=1e-3))
+
+
+def test_sizes_that_no_memory_holds_are_refused(lattice):
+    with pytest.raises(InputError, match=r"for 1,999 frames.* up to 100,000, got 1,000,000"):
+        prefix_search(np.zeros((1999, 52)), lattice, beam=10**6)
+    with pytest.raises(AlignmentError, match="too long for its audio"):
+        viterbi(say(SENTENCE), build_lattice("كتب " * 250_000, VOCABULARY))
 
 
 @pytest.mark.parametrize("name", VOCABULARIES)

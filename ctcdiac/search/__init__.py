@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import InputError, check_number
+from ..errors import InputError, check_number, check_whole
 from ..lattice import Lattice
 from ..result import Result, Word
 from .bounds import EXACT_FRAMES, best_path, good_path
@@ -19,7 +19,7 @@ from .posterior import posteriors, said_units
 from .prefix import likeliest_texts
 from .words import build_words
 
-MAX_BEAM = 1_000_000
+MAX_BEAM, MAX_LINKS = 1_000_000, 200_000_000  # a link, for each hypothesis in each frame, takes 20 bytes
 
 
 def viterbi(log_probs: Any, lattice: Lattice, *, frame_duration: float = 0.02) -> Result:
@@ -51,13 +51,14 @@ def prefix_search(
 
     Up to `nbest` are returned; the beam is widened to that if it is narrower. The other arguments are `viterbi`'s.
     """
-    for name, value in (("beam", beam), ("nbest", nbest)):
-        if not isinstance(value, int | np.integer) or not 1 <= value <= MAX_BEAM:
-            raise InputError(f"{name} must be a whole number from 1 to {MAX_BEAM:,}, got {value!r}")
-    frames = read_frames(as_matrix(log_probs, lattice, frame_duration), lattice)
+    check_whole("beam", beam, least=1)
+    check_whole("nbest", nbest, least=1)
+    frames, beam = read_frames(as_matrix(log_probs, lattice, frame_duration), lattice), int(max(beam, nbest))
+    if beam > (widest := min(MAX_BEAM, MAX_LINKS // len(frames.rows))):
+        raise InputError(f"for {len(frames.log_probs):,} frames, beam and nbest can be up to {widest:,}, got {beam:,}")
     lattice = lattice.separated()
     results: dict[str, Result] = {}
-    for steps, score in likeliest_texts(frames.log_probs, lattice, good_path(frames, lattice), int(max(beam, nbest))):
+    for steps, score in likeliest_texts(frames.log_probs, lattice, good_path(frames, lattice), beam):
         result = _along(steps, score, frames, lattice, frame_duration)
         results.setdefault(result.text, result)  # two may differ only in a word that was not heard
         if len(results) == nbest:

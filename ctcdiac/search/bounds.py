@@ -79,7 +79,9 @@ def _in_corridor(sweep: Sweep, lattice: Lattice, margin: int, sparse: float) -> 
             raise AlignmentError("every way to spell the text has probability zero in these log_probs")
         if 4 * np.ptp(corridor, axis=1).mean() * lattice.arcs[-1]["target"] > _MOST_CELLS:
             raise AlignmentError("much of the text is not in the audio: build the lattice with tolerant=True")
-        margin, sparse = 4 * margin, -math.inf if margin > len(lattice.ids) else sparse
+        if margin > len(lattice.ids):  # the corridor holds everything, so only a mark that was passed over can help
+            sparse = -math.inf
+        margin *= 4
 
 
 def _in_blocks(sweep: Sweep, arcs: np.ndarray, corridor: np.ndarray, sparse: float) -> Path | None:

@@ -23,7 +23,7 @@ class Guide:
         text = self._letters[self._letters != 0]
         bits_a_letter = math.log2(max(len(set(text[:300].tolist())), 2))
         stretch = min(max(int(2.5 * len(heard).bit_length() / bits_a_letter), 3), len(_POWERS))  # so as to be rare
-        self._anchors = _chain(_keys(text, stretch), _keys(heard, stretch)) + stretch // 2
+        self._anchors = _rising_matches(_keys(text, stretch), _keys(heard, stretch)) + stretch // 2
         self._anchors[-1] = len(text), len(heard)
 
     def corridor(self, margin: int) -> np.ndarray:
@@ -50,7 +50,7 @@ def _keys(letters: np.ndarray, stretch: int) -> np.ndarray:
 
 
 @kernel
-def _chain(text_keys: np.ndarray, keys: np.ndarray) -> np.ndarray:
+def _rising_matches(text_keys: np.ndarray, keys: np.ndarray) -> np.ndarray:
     """[anchors, 2]: equal keys of the text and of what was heard, both rising. One more row is left to fill in."""
     buckets = 4 * len(keys) + 1
     latest, counts, earlier = np.empty(buckets, np.int32), np.empty(buckets, np.int32), np.empty(len(keys), np.int32)

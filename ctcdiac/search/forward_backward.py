@@ -17,7 +17,9 @@ from ..lattice.arcs import EMPTY
 # The states that are looked at for one time, and where their forward values are kept. Neither end ever falls.
 BAND = np.dtype([("low", "u4"), ("high", "u4"), ("offset", "i8")])
 
-_SAFE = 1e280  # a forward value that underflowed matters only if its backward value is larger than this
+# Every forward value is raised by `_FLOOR`, so that no path vanishes from sight. That shows in the sums only where a
+# backward value is larger than `_SAFE`.
+_FLOOR, _SAFE = 1e-260, 1e245
 _NEGLIGIBLE = 1e-11
 
 
@@ -49,8 +51,10 @@ def forward_backward(
         if log:
             by_arc[:] = by_state[:] = -np.inf
         score = _forward(*shared, scales, by_arc[0], by_state[0], log)
-        memory = by_arc[1], by_state[1], by_state[2], by_state[3:]
-        if score > -math.inf and _backward(*shared, scales, *memory, flows, shares, 0.0 if log else negligible, log):
+        emitting, waiting, holding, leaving = by_arc[1], by_state[1], by_state[2], by_state[3:]
+        if score > -math.inf and _backward(
+            *shared, scales, emitting, waiting, holding, leaving, flows, shares, 0.0 if log else negligible, log
+        ):
             break
     if shares is not None:
         shares[:, blank] = 1 - shares.sum(axis=1)
@@ -91,7 +95,7 @@ def _forward(
         band, frame, scale, largest = bands[time], np.uint64(max(time - 1, 0)), scales[time], zero
         stay = _times(tokens[frame, blank], scale, log) if time else one
         for state in range(band.low, band.high):
-            free, blocked, passing = _times(waiting[state], stay, log), zero, zero
+            free, blocked, passing = _lift(_times(waiting[state], stay, log), log), zero, zero
             source, entering = EMPTY, zero
             for index in range(first_arcs[state], first_arcs[state + 1]):
                 arc = arcs[index]
@@ -101,7 +105,8 @@ def _forward(
                     if arc.source != source:
                         source, entering = arc.source, _ready(ready, bands[frame], arc.source, zero)
                     value = _plus(emitting[index], _times(entering, weights[index], log), log)
-                    value = emitting[index] = _times(value, _times(tokens[frame, arc.token], scale, log), log)
+                    value = _times(value, _times(tokens[frame, arc.token], scale, log), log)
+                    value = emitting[index] = _lift(value, log)
                     if arc.gap:
                         blocked = _plus(blocked, value, log)
                     else:
@@ -215,6 +220,11 @@ def _plus(a: float, b: float, log: bool | None) -> float:
 @inline
 def _times(a: float, b: float, log: bool | None) -> float:
     return a * b if log is None else a + b
+
+
+@inline
+def _lift(value: float, log: bool | None) -> float:
+    return value + _FLOOR if log is None else value
 
 
 @inline

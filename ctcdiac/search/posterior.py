@@ -5,7 +5,7 @@ import numpy as np
 from ..errors import AlignmentError
 from ..jit import in_place, kernel
 from ..lattice import Lattice
-from ..lattice.arcs import is_weighed_by_prior
+from ..lattice.arcs import SKIP, is_weighed_by_prior
 from .forward_backward import BAND, forward_backward
 from .frames import IMPOSSIBLE, Frames
 
@@ -14,6 +14,7 @@ from .frames import IMPOSSIBLE, Frames
 _LEAST_MARGIN, _MARGIN_PER_NAT, _MOST_MARGIN = 4, 0.45, 160
 _MOST_PRIOR_COST = 1.5  # a rival that takes another reading hardly needs to stray for it
 _MOST_UNITS = 200  # in the whole band: a step can be a subword, or skip a word
+_SKIP_SLACK = 10  # frames around the next token in which a skip may be taken
 
 
 def posteriors(
@@ -88,10 +89,22 @@ def _lay_bands(rows: np.ndarray, arcs: np.ndarray, steps: np.ndarray, bands: np.
     for move in range(1, count):
         lows[-1 - move], highs[move] = min(lows[-1 - move], lows[-move]), max(highs[move], highs[move - 1])
 
+    # A move comes into the band at one time, and the band's tail passes it at another. They differ for a skip,
+    # which must wait for the word before it to take a mark that the path left out.
+    comes, passed, resumed = np.empty(count, np.int64), np.empty(count, np.int64), len(rows)
+    for move in range(count - 1, -1, -1):
+        step = steps[moves[move]]
+        comes[move] = passed[move] = step.start
+        if step.end > step.start:
+            resumed = np.int64(step.start)
+        elif arcs[step.arc].reading == SKIP:
+            comes[move], passed[move] = resumed - _SKIP_SLACK, resumed + _SKIP_SLACK
+
     first = last = offset = 0
     for time, band in enumerate(bands):
-        first = last
-        while last + 1 < count and steps[moves[last + 1]].start <= time:
+        while first < last and passed[first + 1] < time:
+            first += 1
+        while last + 1 < count and comes[last + 1] <= time:
             last += 1
         band.low, band.high, band.offset = lows[first], highs[last], offset
         offset += band.high - band.low

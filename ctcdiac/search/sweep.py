@@ -57,7 +57,7 @@ class Sweep:
         """
         (log_probs, rows, _), count = self.frames, len(arcs) - origin[2]
         spans = np.empty(arcs["target"][-1] + 2, _SPAN)
-        room, regret = 128 * count + 2 * len(rows) + 2, math.nan  # memory that is never written to costs nothing
+        room, regret = min(128 * count, 1 << 24) + 2 * len(rows) + 2, math.nan  # what is not written to costs nothing
         while math.isnan(regret):
             if len(self._profiles) < room:
                 self._profiles = np.empty(2 * room)
