@@ -142,7 +142,7 @@ def main() -> None:
     parser.add_argument("--plot", type=Path)
     parser.add_argument("--k2", metavar="PYTHON", help="an interpreter that has k2")
     parser.add_argument("--seed", type=int, default=1, help="for the order in which clips are joined")
-    parser.add_argument("--check", action="store_true", help="then check the paths and the pruning, in five minutes")
+    parser.add_argument("--check", action="store_true", help="then check the paths and the pruning")
     args = parser.parse_args()
     vocabulary, clips = posteriors.load(args.posteriors)
     runs = {size: posteriors.groups(clips, *shape, args.seed) for size, shape in LENGTHS.items()}
