@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -203,6 +204,16 @@ print(finetune(rows, {str(tmp_path / "two")!r}, {str(checkpoint)!r}, dev=dev, **
             process.kill()
     torch.testing.assert_close(weights(tmp_path / "two"), weights(tmp_path / "one"), atol=1e-4, rtol=0)
     assert (tmp_path / "two" / "checkpoint-4" / "rng_state_1.pth").exists()
+
+
+def test_code_in_a_checkpoint_is_not_offered_in_training_either(tmp_path, checkpoint, monkeypatch):
+    own = shutil.copytree(checkpoint, tmp_path / "own")
+    settings = {"feature_extractor_type": "Own", "auto_map": {"AutoFeatureExtractor": "own.Own"}}
+    (own / "preprocessor_config.json").write_text(json.dumps(settings))
+    (own / "own.py").write_text("class Own: ...")
+    monkeypatch.setattr("builtins.input", lambda prompt: pytest.fail("transformers asked whether to run it"))
+    with pytest.raises(ModelError, match="custom code"):
+        read_checkpoint(str(own), None)
 
 
 def test_unusable_rows_are_counted_and_dropped(tmp_path, rows, checkpoint, no_blank_guard, caplog):

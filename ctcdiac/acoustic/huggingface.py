@@ -135,7 +135,11 @@ def read_processor(network: Any) -> tuple[Any, Any]:
     """Extractor and tokenizer, each on its own: a whole processor may import a language model's decoder."""
     name = locate(network.name_or_path)
     tokenizer = _read_tokenizer(name, getattr(network, "target_lang", None))
-    return transformers.AutoFeatureExtractor.from_pretrained(name, trust_remote_code=False), tokenizer
+    return read_extractor(name), tokenizer
+
+
+def read_extractor(name: str) -> Any:
+    return transformers.AutoFeatureExtractor.from_pretrained(name, trust_remote_code=False)
 
 
 def read_vocabulary(tokenizer: Any, config: Any, width: int) -> Vocabulary:

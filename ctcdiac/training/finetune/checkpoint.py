@@ -25,7 +25,7 @@ def read_checkpoint(name: str, language: str | None) -> tuple[Any, Any]:
         network, missing = huggingface.read_network(name, language)
         if missing := [key for key in missing if not key.startswith(HEADS)]:
             raise ModelError(f"{name} is incomplete: it has no weights for {missing[0]}")
-        return network, transformers.AutoFeatureExtractor.from_pretrained(network.name_or_path)
+        return network, huggingface.read_extractor(network.name_or_path)
 
 
 def with_vocabulary(network: Any, vocabulary: Vocabulary) -> Any:
