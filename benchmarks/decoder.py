@@ -91,21 +91,19 @@ def check_pruning(vocabulary: ctcdiac.Vocabulary, name: str, inputs: list[Clip])
 def check_hour(vocabulary: ctcdiac.Vocabulary, clips: list[Clip]) -> None:
     """Compare an hour's score with that of its clips' own best paths, laid end to end."""
 
-    def score(frames: np.ndarray, text: str, **options: bool) -> float:
-        return ctcdiac.viterbi(frames, ctcdiac.build_lattice(text, vocabulary, **options)).score
+    def decode(frames: np.ndarray, text: str, **options: bool) -> ctcdiac.Result:
+        return ctcdiac.viterbi(frames, ctcdiac.build_lattice(text, vocabulary, **options))
 
     hour = posteriors.join(clips)
     before = peak_megabytes(reset=True)  # arrays this large go back to the system, so they show again
-    ours = score(*hour)
+    ours = decode(*hour)
     memory = peak_megabytes() - before
     # In the hour a clip has no delimiter of its own at either end, so that is how each is scored.
-    marked = (ctcdiac.viterbi(clip.log_probs, ctcdiac.build_lattice(clip.text, vocabulary)).text for clip in clips)
-    pieces = sum(score(clip.log_probs, text, complete=True) for clip, text in zip(clips, marked, strict=True))
+    pieces = sum(decode(clip.log_probs, decode(*clip).text, complete=True).score for clip in clips)
     text, score_by_kaldi = Kaldi(vocabulary)(*hour)  # which is too roughly rounded to compare
-    is_same = text == ctcdiac.viterbi(hour.log_probs, ctcdiac.build_lattice(hour.text, vocabulary)).text
-    outcome = "the same text" if is_same else "another text" if score_by_kaldi > -np.inf else "no whole path"
+    outcome = "the same text" if text == ours.text else "another text" if score_by_kaldi > -np.inf else "no whole path"
     print(
-        f"60 min: viterbi scores {ours:.0f} in {memory:.0f} MB, and the clips one by one {pieces:.0f}. "
+        f"60 min: viterbi scores {ours.score:.0f} in {memory:.0f} MB, and the clips one by one {pieces:.0f}. "
         f"Kaldi at beam 16 finds {outcome}"
     )
 

@@ -12,6 +12,10 @@ def positive(text: str) -> int:
 
 def add_column_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--audio-column", help="a manifest's column of audio paths, if it has an unusual name")
+    add_text_column_option(parser)
+
+
+def add_text_column_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--text-column", help="a manifest's column of transcripts, if it has an unusual name")
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
+from ._options import add_text_column_option
 from ._texts import is_manifest, read_lines
 
 
@@ -161,7 +162,7 @@ def _add_text(
     parser: argparse.ArgumentParser, kind: str = "a file with a sentence on each line, or a manifest"
 ) -> None:
     parser.add_argument("text", type=Path, help=kind)
-    parser.add_argument("--text-column", help="a manifest's column of transcripts, if it has an unusual name")
+    add_text_column_option(parser)
 
 
 def _texts(args: argparse.Namespace) -> list[str]:

@@ -54,7 +54,7 @@ def _rising_matches(text_keys: np.ndarray, keys: np.ndarray) -> np.ndarray:
     """[anchors, 2]: equal keys of the text and of what was heard, both rising. One more row is left to fill in."""
     buckets = 4 * len(keys) + 1
     latest, counts, earlier = np.empty(buckets, np.int32), np.empty(buckets, np.int32), np.empty(len(keys), np.int32)
-    for bucket in range(buckets):
+    for bucket in range(buckets):  # quicker to compile than `np.zeros`
         counts[bucket] = 0
     for place, key in enumerate(keys):
         bucket = (key >> 31) * buckets >> 32

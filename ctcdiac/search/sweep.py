@@ -18,7 +18,7 @@ from ..lattice.arcs import EMPTY
 from .frames import Frames
 from .paths import STEP
 
-ANYWHERE = np.empty((0, 2), np.int64)  # as a corridor
+_ANYWHERE = np.empty((0, 2), np.int64)  # as a corridor
 
 # A profile covers the times from `early` to before `late`, and keeps its last value from then on.
 _SPAN = np.dtype([("early", "i8"), ("late", "i8"), ("offset", "i8"), ("first_arc", "i8")])
@@ -45,7 +45,7 @@ class Sweep:
         sparse: float,
         *,
         ceiling: float = 1e300,
-        corridor: np.ndarray = ANYWHERE,
+        corridor: np.ndarray = _ANYWHERE,
         origin: tuple[int, int, int] = (0, 0, 0),
     ) -> Path:
         """The best path that stays under `ceiling` and within `corridor`.
@@ -62,7 +62,8 @@ class Sweep:
             if len(self._profiles) < room:
                 self._profiles = np.empty(2 * room)
             memory = self._profiles, spans, self._runs, self._spare
-            regret, room = _fill(*self.frames, arcs, corridor, ceiling, sparse, origin, *memory), 2 * len(memory[0])
+            regret = _fill(*self.frames, arcs, corridor, ceiling, sparse, origin, *memory)
+            room = 2 * len(self._profiles)
         if regret == math.inf:
             return Path(np.empty(0, STEP), regret)
         steps = np.empty(count + len(rows), STEP)
