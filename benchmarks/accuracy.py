@@ -15,11 +15,11 @@ import numpy as np
 from ctcdiac import AlignmentError, Diacritizer, build_lattice, metrics, viterbi
 from ctcdiac.audio import load_audio
 from ctcdiac.evaluation import p_value
+from ctcdiac.languages.arabic.endings import endings
 from ctcdiac.manifest import read_manifest
 from ctcdiac.metrics import Counts
 from ctcdiac.orthography import conventions
 from ctcdiac.orthography.arabic import ARABIC, CLASSES, SUKUN
-from ctcdiac.pauses import endings
 
 from .conditions import CONDITIONS, RATE
 from .speech import calibration_error, likeliest, percent, row

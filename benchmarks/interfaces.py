@@ -65,8 +65,8 @@ def make_inputs():
     import numpy as np
     import transformers
 
+    from ctcdiac.languages.arabic.synthetic import speak
     from ctcdiac.orthography.arabic import ARABIC
-    from ctcdiac.training.synthetic import speak
 
     def write(name, texts, sounds):
         with wave.open(f"{name}.wav", "wb") as file:

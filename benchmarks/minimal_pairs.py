@@ -6,8 +6,8 @@ python -m benchmarks.minimal_pairs [--model FOLDER]
 import argparse
 
 from ctcdiac import AlignmentError, Diacritizer
+from ctcdiac.languages.arabic.synthetic import HELD_OUT_VOICES, speak
 from ctcdiac.orthography.arabic import ARABIC
-from ctcdiac.training.synthetic import HELD_OUT_VOICES, speak
 
 from .conditions import RATE
 from .speech import row

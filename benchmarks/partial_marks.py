@@ -17,9 +17,9 @@ import torch
 
 from ctcdiac import build_lattice, metrics, viterbi
 from ctcdiac.acoustic.network import Network
-from ctcdiac.device import pick_device
 from ctcdiac.manifest import read_manifest
 from ctcdiac.orthography.arabic import ARABIC
+from ctcdiac.runtime.device import pick_device
 from ctcdiac.training.loss import lattice_loss
 from ctcdiac.training.recipe import FROZEN, read_clips
 from ctcdiac.training.recipe.learners import Criterion, HeadLearner, optimize

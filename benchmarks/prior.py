@@ -13,10 +13,10 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from ctcdiac.languages import load_prior
 from ctcdiac.metrics import Counts, compare
 from ctcdiac.orthography.arabic import ARABIC
 from ctcdiac.orthography.conventions import UNKNOWN, label
-from ctcdiac.prior import load_prior
 from ctcdiac.training.prior import read_lines
 
 from .speech import calibration_error, likeliest, percent, row

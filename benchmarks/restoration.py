@@ -12,7 +12,8 @@ import numpy as np
 
 from ctcdiac import Vocabulary, build_lattice, viterbi
 from ctcdiac.complexity import respell
-from ctcdiac.orthography import ORTHOGRAPHIES, Orthography
+from ctcdiac.languages import LANGUAGES
+from ctcdiac.orthography import Orthography
 
 from .synthetic_speech import read_sentences
 
@@ -51,14 +52,14 @@ def flaw(sentence: str, orthography: Orthography) -> str | None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--languages", nargs="+", default=list(ORTHOGRAPHIES))
+    parser.add_argument("--languages", nargs="+", default=list(LANGUAGES))
     parser.add_argument("--show", type=int, default=0, help="print this many failures for each language")
     args = parser.parse_args()
     for language in args.languages:
         path = args.folder / f"{'zh-CN' if language == 'pinyin' else language}.txt.xz"
         if not path.exists():
             continue
-        orthography, sentences = ORTHOGRAPHIES[language], read_sentences(path)
+        orthography, sentences = LANGUAGES[language].orthography, read_sentences(path)
         if language == "pinyin":
             sentences = [respell(sentence, "pinyin") for sentence in sentences]
         flaws = [flaw(sentence, orthography) for sentence in sentences]

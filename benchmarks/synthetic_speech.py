@@ -13,7 +13,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ctcdiac.complexity import clean
-from ctcdiac.training.synthetic import HELD_OUT_VOICES, VOICES
+from ctcdiac.languages.arabic.synthetic import HELD_OUT_VOICES, VOICES
 
 
 def read_sentences(path: Path) -> list[str]:

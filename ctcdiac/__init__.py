@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from . import complexity, corpus, evaluation, metrics, training
     from .acoustic import AcousticModel
     from .diacritizer import Diacritizer, diacritize
+    from .languages import load_prior
     from .lattice import Lattice, Prior, build_lattice
-    from .prior import load_prior
     from .search import posterior_decode, prefix_search, viterbi
 
 __all__ = [
@@ -49,7 +49,7 @@ _MODULES = {
     "acoustic": ["AcousticModel"],
     "diacritizer": ["Diacritizer", "diacritize"],
     "lattice": ["Lattice", "Prior", "build_lattice"],
-    "prior": ["load_prior"],
+    "languages": ["load_prior"],
     "search": ["posterior_decode", "prefix_search", "viterbi"],
 }
 

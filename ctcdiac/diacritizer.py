@@ -10,12 +10,11 @@ from .acoustic import chunks
 from .acoustic.loading import load_model
 from .audio import load_audio
 from .errors import InputError, check_number
+from .languages import get_language, get_orthography
 from .lattice import Prior, build_lattice, check_text
 from .lattice.spelling import get_speller
 from .lattice.weights import check_prior
-from .orthography import Orthography, get_orthography
-from .orthography.arabic import ARABIC
-from .pauses import Pauses
+from .orthography import Orthography
 from .result import Result
 from .search import posterior_decode
 from .search.matrix import as_matrix, check_duration, normalize
@@ -52,14 +51,14 @@ class Diacritizer:
         prior_weight: float = PRIOR_WEIGHT,
         min_confidence: float = 0.0,
     ) -> None:
-        self.orthography = get_orthography(language)
-        self._arabic = self.orthography is ARABIC  # a pickled copy is another object
+        self.language = get_language(language)
+        self.orthography = self.language.orthography
         if not (prior is None or isinstance(prior, bool) or callable(prior)):
             raise InputError(f"prior must be True, False or a function of the text, got {prior!r}")
         if pausal not in (True, False):
             raise InputError(f"pausal must be True or False, got {pausal!r}")
-        if pausal and not self._arabic:
-            raise InputError(f"pausal endings are Arabic, and the language is {self.orthography.name}")
+        if pausal and not self.language.endings:
+            raise InputError(f"pausal endings are not known for {self.orthography.name}")
         check_number("prior_weight", prior_weight)
         check_number("min_confidence", min_confidence, most=1)
         self.pausal, self.prior_weight, self.min_confidence = pausal, prior_weight, min_confidence
@@ -67,10 +66,8 @@ class Diacritizer:
         # A model that writes another language's marks would find nothing to mark, and say nothing.
         if any(map(self.orthography.attaches, fold("".join(self.model.vocabulary.tokens)))):
             get_speller(self.model.vocabulary, self.orthography).check_marks()
-        if prior is True and self._arabic:
-            from .prior import load_prior  # loads torch, which a user's own model may not need
-
-            prior = load_prior("ar")
+        if prior is True and self.language.prior:
+            prior = self.language.prior()
         self.prior = prior if callable(prior) and prior_weight else None
 
     def __call__(self, audio: Any, text: str, sampling_rate: int | None = None) -> Result:
@@ -87,8 +84,8 @@ class Diacritizer:
     def decode(self, log_probs: np.ndarray, text: str) -> Result:
         """Mark `text`, given the acoustic model's output."""
         weights, revise = self._weights(check_text(text)), None
-        if weights is not None and self._arabic:
-            pauses = Pauses(text, weights, self.pausal)
+        if weights is not None and self.language.endings:
+            pauses = self.language.endings(text, weights, self.pausal)
             weights, revise = pauses.weights, pauses.revise
         lattice = build_lattice(text, self.model.vocabulary, language=self.orthography, prior=weights, tolerant=True)
         return posterior_decode(

@@ -15,7 +15,8 @@ from unicodedata import normalize
 import numpy as np
 
 from .errors import InputError, require
-from .orthography import Orthography, Unit, get_orthography
+from .languages import get_orthography
+from .orthography import Orthography, Unit
 from .orthography.table import tabulate
 
 Text = str | Iterable[str]

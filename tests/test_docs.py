@@ -12,8 +12,8 @@ import tiny_models
 
 from ctcdiac.audio import load_audio
 from ctcdiac.cli import demo, main
+from ctcdiac.languages.arabic.synthetic import speak
 from ctcdiac.orthography.arabic import ARABIC
-from ctcdiac.training.synthetic import speak
 
 ROOT = Path(__file__).parents[1]
 PAGES = {path.relative_to(ROOT).as_posix(): path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}

@@ -10,10 +10,11 @@ import ctcdiac
 PACKAGE = Path(ctcdiac.__file__).parent
 LAYERS = [  # a part may import only from the rows above its own
     {"errors", "result"},
-    {"audio", "device", "jit", "manifest", "orthography", "weights"},
-    {"metrics", "pauses", "prior", "vocabulary"},
-    {"acoustic", "evaluation", "lattice"},
-    {"search"},
+    {"files"},
+    {"audio", "manifest", "orthography", "runtime"},
+    {"languages", "vocabulary"},
+    {"acoustic", "lattice", "metrics"},
+    {"evaluation", "search"},
     {"diacritizer", "training"},
     {"complexity", "corpus"},
     {"cli"},

@@ -1,10 +1,10 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scripts import ORTHOGRAPHIES
 
 from ctcdiac import InputError, Orthography
 from ctcdiac.metrics import compare, der, ser, wer
-from ctcdiac.orthography import ORTHOGRAPHIES
 from ctcdiac.orthography.arabic import DAMMA, FATHA, FATHATAN, SHADDA, SUKUN
 from ctcdiac.orthography.table import tabulate
 

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scripts import EVERY, texts
 from speech import SENTENCE, VOCABULARY, say, tokens_of
-from test_orthography import EVERY, texts
 
 from ctcdiac import InputError, Vocabulary, build_lattice, viterbi
 from ctcdiac.orthography.arabic import ARABIC, DAMMA, FATHA

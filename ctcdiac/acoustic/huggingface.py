@@ -14,19 +14,13 @@ import torch
 import transformers
 from transformers.utils import logging
 
-from ..device import pick_device
 from ..errors import ModelError
+from ..runtime.device import pick_device
 from ..vocabulary import SENTENCEPIECE, Vocabulary
 from .hub import loading, locate
 
 FORMAT_KEY, FORMAT_VERSION = "ctcdiac_format", 1  # in the config.json of a model that we fine-tuned
 PROBES = (5120, 20480)  # input lengths whose difference is a whole number of frames at every usual stride
-# fmt: off
-MMS_ADAPTERS = {
-    "ar": "ara", "cs": "ces", "de": "deu", "es": "spa", "fr": "fra", "he": "heb",
-    "pl": "pol", "pt": "por", "ro": "ron", "tr": "tur", "vi": "vie", "yo": "yor",
-}
-# fmt: on
 
 
 class HuggingFaceModel:
@@ -64,11 +58,11 @@ class HuggingFaceModel:
         vars(self).update(state, network=network.to(device), _lock=threading.Lock())
 
 
-def from_name(name: str, *, language: str | None = None, device: Any = None) -> HuggingFaceModel:
-    """Load from the hub or a folder. `name:adapter` picks another MMS adapter than that of `language`."""
+def from_name(name: str, *, adapter: str | None = None, device: Any = None) -> HuggingFaceModel:
+    """Load from the hub or a folder. `name:adapter` picks another MMS adapter than the language's `adapter`."""
     device = pick_device(device)
     with loading(name), quietly():
-        network, missing = read_network(name, language)
+        network, missing = read_network(name, adapter)
         if missing:
             raise ModelError(f"{name} has no weights for {missing[0]}: it must be fine-tuned for CTC first")
         return HuggingFaceModel(network.to(device), *read_processor(network))
@@ -105,7 +99,7 @@ def from_objects(source: Any, *, device: Any = None) -> HuggingFaceModel:
     return HuggingFaceModel(network if device is None else network.to(pick_device(device)), extractor, tokenizer)
 
 
-def read_network(name: str, language: str | None) -> tuple[Any, list[str]]:
+def read_network(name: str, usual_adapter: str | None) -> tuple[Any, list[str]]:
     """A checkpoint as a CTC network, and the names of the weights that it lacked."""
     adapter = None
     if not os.path.isdir(name) and (match := re.fullmatch(r"(.+):([\w-]+)", name)):
@@ -120,7 +114,7 @@ def read_network(name: str, language: str | None) -> tuple[Any, list[str]]:
     if (version := getattr(config, FORMAT_KEY, FORMAT_VERSION)) != FORMAT_VERSION:
         raise ModelError(f"{name} has format {version}, and this ctcdiac reads {FORMAT_VERSION}: upgrade ctcdiac")
     if adapter or getattr(config, "adapter_attn_dim", None):
-        adapter = _choose_adapter(name, adapter, language)
+        adapter = _choose_adapter(name, adapter, usual_adapter)
     network, report = transformers.AutoModelForCTC.from_pretrained(
         name, dtype=torch.float32, trust_remote_code=False, output_loading_info=True, **_adapter_option(adapter)
     )
@@ -205,11 +199,11 @@ def _check_ctc(config: Any, name: str, kind: type | None = None) -> None:
         raise ModelError(f"{name} is not a CTC model: pass one that AutoModelForCTC loads, such as a wav2vec2")
 
 
-def _choose_adapter(name: str, named: str | None, language: str | None) -> str | None:
-    """The adapter named, or else `language`'s. None for a model that was saved with its only one."""
+def _choose_adapter(name: str, named: str | None, usual: str | None) -> str | None:
+    """The adapter named, or else the `usual` one. None for a model that was saved with its only one."""
     tokenizer = _read_tokenizer(name, None)
     adapters = list(tokenizer.vocab) if getattr(tokenizer, "target_lang", None) else []
-    adapter = named or MMS_ADAPTERS.get(language or "")
+    adapter = named or usual
     if adapter in adapters:
         return adapter
     if named:

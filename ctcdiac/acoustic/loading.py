@@ -3,11 +3,13 @@
 import os
 import threading
 from numbers import Real
+from pathlib import Path
 from typing import Any
 
 from ..audio import is_rate
 from ..errors import ModelError
-from ..orthography import ORTHOGRAPHIES, Orthography, get_orthography
+from ..languages import Language, get_language
+from ..orthography import Orthography
 from ..vocabulary import Vocabulary
 from . import AcousticModel
 
@@ -25,30 +27,32 @@ def load_model(model: Any = None, *, language: str | Orthography = "ar", device:
     """
     if hasattr(model, "vocabulary"):
         return _checked(model)
-    orthography = get_orthography(language)
-    code = next((code for code, known in ORTHOGRAPHIES.items() if known is orthography), None)
-    if model is None and code != "ar":
-        raise ModelError(
-            f"there is no built-in model for {orthography.name}: pass a CTC model that writes its marks "
-            "(a folder, or a hub name such as facebook/mms-1b-all), or train one with `ctcdiac train`"
-        )
     with _LOADING:
-        return _load(model, code, device)
+        return _load(built_in_folder(language) if model is None else model, get_language(language), device)
 
 
-def _load(model: Any, code: str | None, device: Any) -> AcousticModel:
+def built_in_folder(language: str | Orthography) -> Path:
+    if folder := get_language(language).model:
+        return folder
+    raise ModelError(
+        f"there is no built-in model for {get_language(language).orthography.name}: pass a CTC model that writes its "
+        "marks (a folder, or a hub name such as facebook/mms-1b-all), or train one with `ctcdiac train`"
+    )
+
+
+def _load(model: Any, language: Language, device: Any) -> AcousticModel:
     # Imported late: each back end takes seconds to import, and a user's own model needs neither.
-    if isinstance(model, str | os.PathLike | None):
+    if isinstance(model, str | os.PathLike):
         from . import whisper
 
-        model = os.path.expanduser(whisper.BUILT_IN if model is None else model)
+        model = os.path.expanduser(model)
         if whisper.is_folder(model):
             return whisper.WhisperCTC.load(model, device)
 
     from . import huggingface
 
     if isinstance(model, str):
-        return huggingface.from_name(model, language=code, device=device)
+        return huggingface.from_name(model, adapter=language.mms_adapter, device=device)
     return huggingface.from_objects(model, device=device)
 
 

@@ -10,7 +10,7 @@ from safetensors import safe_open
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from ..weights.layers import linear
+from ..runtime.layers import linear
 from .features import HOP
 from .hub import fetch, loading
 

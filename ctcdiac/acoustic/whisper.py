@@ -2,18 +2,16 @@
 
 import os
 from dataclasses import asdict
-from pathlib import Path
 
 import numpy as np
 import torch
 
-from ..device import pick_device
+from ..runtime import int8, layers, storage
+from ..runtime.device import pick_device
 from ..vocabulary import Vocabulary
-from ..weights import int8, layers, storage
 from .features import RATE, features
 from .network import STRIDE, Adapted, Network, Shape
 
-BUILT_IN = Path(__file__).parents[1] / "models" / "ar" / "acoustic"
 NAME = "acoustic"
 
 
@@ -28,7 +26,7 @@ class WhisperCTC:
         self.vocabulary = vocabulary
 
     @classmethod
-    def load(cls, folder: str | os.PathLike = BUILT_IN, device: str | torch.device | None = None) -> "WhisperCTC":
+    def load(cls, folder: str | os.PathLike, device: str | torch.device | None = None) -> "WhisperCTC":
         """The model in `folder`, ready to run on `device` (by default a GPU, if there is one)."""
         device = pick_device(device)
         network, vocabulary = read_folder(folder)

@@ -6,8 +6,8 @@ import sys
 from pathlib import Path
 
 from ..errors import InputError
+from ..languages import get_orthography
 from ..manifest import open_manifest
-from ..orthography import get_orthography
 from ._options import add_column_options, add_model_options, column_options, model_options
 from ._texts import (
     HYPOTHESIS_COLUMNS,

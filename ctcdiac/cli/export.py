@@ -33,10 +33,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from ..corpus.export import Marked, read_marked, write_manifest
-    from ..corpus.files import creating
     from ..corpus.job import Job
     from ..corpus.times import write_ctm, write_textgrids
-    from ..orthography import get_orthography
+    from ..files import creating
+    from ..languages import get_orthography
 
     job = Job.load(args.job)
     suffix = args.output.suffix.lower()

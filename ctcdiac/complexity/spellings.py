@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any
 
 from ..errors import InputError, require
-from ..orthography import get_orthography
+from ..languages import get_orthography
 from ..orthography.base import check_string
 from ..training import targets
 

@@ -18,8 +18,8 @@ from typing import Any
 from ..acoustic.features import RATE
 from ..acoustic.whisper import WhisperCTC
 from ..errors import InputError, require
+from ..languages import get_orthography
 from ..manifest import Row, open_manifest, read_manifest
-from ..orthography import get_orthography
 from ..training import recipe, targets
 from ..training.examples import readable
 from ..training.folder import claim_folder, fingerprint

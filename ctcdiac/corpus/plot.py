@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..errors import InputError, require
-from ..orthography import Orthography, get_orthography
+from ..languages import get_orthography
+from ..orthography import Orthography
 from ..vocabulary import Vocabulary, fold
 
 if TYPE_CHECKING:

@@ -17,10 +17,11 @@ import av
 
 from ..audio import load_audio
 from ..errors import Error, InputError
+from ..files import creating
+from ..languages import get_orthography
 from ..manifest import Row
 from ..manifest.json_rows import JsonLines
-from ..orthography import Orthography, get_orthography
-from .files import creating
+from ..orthography import Orthography
 from .output import read_records
 from .records import Record, locate, result_fields
 from .threads import map_on_threads

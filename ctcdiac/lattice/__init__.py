@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import InputError
-from ..orthography import Orthography, Unit, get_orthography
+from ..languages import get_orthography
+from ..orthography import Orthography, Unit
 from ..orthography.base import check_string
 from ..vocabulary import Vocabulary
 from .arcs import ARC

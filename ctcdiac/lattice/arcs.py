@@ -6,7 +6,7 @@ No arc leads backwards. One that loops comes after the other arcs into its state
 
 import numpy as np
 
-from ..jit import inline
+from ..runtime.jit import inline
 
 ARC = np.dtype(
     [

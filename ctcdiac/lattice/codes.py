@@ -4,7 +4,7 @@ from codecs import utf_32_le_decode, utf_32_le_encode
 
 import numpy as np
 
-from ..jit import in_place, kernel
+from ..runtime.jit import in_place, kernel
 
 
 def code_points(text: str) -> bytes:

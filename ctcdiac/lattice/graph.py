@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..jit import copy_record, inline, kernel
+from ..runtime.jit import copy_record, inline, kernel
 from .arcs import ARC, BETWEEN, EMPTY, SKIP
 from .spelling import SPACE, SPELLED, SPOKEN
 

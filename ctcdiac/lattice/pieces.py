@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..jit import copy_record, kernel
+from ..runtime.jit import copy_record, kernel
 from .arcs import ARC, EMPTY
 
 

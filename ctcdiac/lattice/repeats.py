@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..jit import copy_record, in_place, inline
+from ..runtime.jit import copy_record, in_place, inline
 from .arcs import ARC, EMPTY, SKIP
 
 _COPY = np.dtype([("next_token", "u4"), ("sibling", "i4"), ("number", "u4")])

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
-from ..jit import in_place
 from ..orthography import Orthography
+from ..runtime.jit import in_place
 from .spelling import Inventory
 
 

@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from ..errors import AlignmentError, ModelError
-from ..jit import kernel
 from ..lattice import Lattice
 from ..lattice.arcs import BETWEEN, EMPTY, SKIP
+from ..runtime.jit import kernel
 from .corridor import Guide
 from .frames import IMPOSSIBLE, Frames
 from .paths import STEP

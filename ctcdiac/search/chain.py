@@ -7,10 +7,10 @@ sweep, scores are regrets, and a path that comes in under the ceiling is the bes
 
 import numpy as np
 
-from ..jit import inline, kernel
 from ..lattice import Lattice
 from ..lattice.arcs import EMPTY
 from ..lattice.codes import as_text, read_path, write_forms
+from ..runtime.jit import inline, kernel
 from .frames import CHANCE, FRAME, survey
 from .matrix import normalize
 from .paths import STEP, path_score

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from ..jit import kernel
 from ..lattice import Lattice
+from ..runtime.jit import kernel
 from .frames import Frames
 
 _MOST_MATCHES = 64  # a stretch that was heard more often than this says little about where we are

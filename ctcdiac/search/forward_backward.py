@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..jit import in_place, inline
 from ..lattice.arcs import EMPTY
+from ..runtime.jit import in_place, inline
 
 # The states that are looked at for one time, and where their forward values are kept. Neither end ever falls.
 BAND = np.dtype([("low", "u4"), ("high", "u4"), ("offset", "i8")])

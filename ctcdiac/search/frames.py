@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from ..jit import in_place, inline, kernel
 from ..lattice import Lattice
 from ..lattice.graph import FILLER_FRAME_COST
+from ..runtime.jit import in_place, inline, kernel
 from .matrix import normalize
 from .simd import LANES, above, load, splat
 

@@ -7,10 +7,10 @@ words that were merely misheard. So each word is judged afterwards, by its lette
 import numpy as np
 
 from ..errors import AlignmentError
-from ..jit import copy_record, in_place, inline
 from ..lattice import Lattice
 from ..lattice.arcs import SKIP, UNSETTLED, is_weighed_by_prior
 from ..lattice.spelling import SPELLED
+from ..runtime.jit import copy_record, in_place, inline
 from .bounds import check_fit, good_path
 from .frames import Frames
 

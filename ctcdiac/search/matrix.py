@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError, check_number
-from ..jit import in_place, inline
 from ..lattice import Lattice
 from ..lattice.weights import are_probabilities
+from ..runtime.jit import in_place, inline
 
 MAX_SECONDS = 10 * 3600
 

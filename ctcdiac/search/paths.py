@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..jit import in_place
+from ..runtime.jit import in_place
 
 # One arc of a path: its frames, from `start` to before `end`, and its token's log-probability over them.
 STEP = np.dtype([("arc", "u4"), ("start", "i4"), ("end", "i4"), ("score", "f4")])

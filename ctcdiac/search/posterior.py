@@ -3,9 +3,9 @@
 import numpy as np
 
 from ..errors import AlignmentError
-from ..jit import in_place, kernel
 from ..lattice import Lattice
 from ..lattice.arcs import SKIP, is_weighed_by_prior
+from ..runtime.jit import in_place, kernel
 from .forward_backward import BAND, forward_backward
 from .frames import IMPOSSIBLE, Frames
 

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..jit import copy_record, in_place, inline
 from ..lattice import Lattice
 from ..lattice.arcs import EMPTY
+from ..runtime.jit import copy_record, in_place, inline
 from .forward_backward import log_add
 from .paths import STEP
 

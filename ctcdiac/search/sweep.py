@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..jit import in_place, inline
 from ..lattice.arcs import EMPTY
+from ..runtime.jit import in_place, inline
 from .frames import Frames
 from .paths import STEP
 

@@ -7,10 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ..languages.arabic.prior_input import FIRST_LETTER, FOREIGN, PAD, SPACE, SYMBOLS, encode
+from ..languages.arabic.prior_network import WINDOW
 from ..orthography.arabic import CLASSES, KASRA, KASRATAN, SHADDA
 from ..orthography.conventions import UNKNOWN, label
-from ..prior.encoding import FIRST_LETTER, FOREIGN, PAD, SPACE, SYMBOLS, encode
-from ..prior.network import WINDOW
 
 # How people respell letters, and in what share of the training fragments we do.
 _RESPELLINGS = [("أإآ", "ا", 0.1), ("ة", "ه", 0.02), ("ى", "ي", 0.02)]

@@ -12,12 +12,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..device import pick_device
 from ..errors import Error, InputError, TrainingError
+from ..languages.arabic.prior_network import NAME, Network, load_network, save_network
 from ..manifest import open_manifest
 from ..orthography.conventions import POSSIBLE, UNKNOWN
-from ..prior.network import NAME, Network, load_network, save_network
-from ..weights import storage
+from ..runtime import storage
+from ..runtime.device import pick_device
 from .fragments import Corpus, batches, encode_corpus, join
 from .guards import check_loss, check_positive
 

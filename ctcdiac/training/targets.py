@@ -29,7 +29,7 @@ class Speller:
         special_tokens: Write `<nodiac>` after a letter known to be bare, and `<unkdiac>` after one whose
             marks are unknown. Without them, a letter is taught as it was typed.
 
-    >>> from ctcdiac.orthography import get_orthography
+    >>> from ctcdiac.languages import get_orthography
     >>> Speller(get_orthography("ar"), special_tokens=True).tokens("مِن", complete=False)
     ['م', 'ِ', 'ن', '<unkdiac>']
     """

@@ -15,10 +15,11 @@ import torch
 import transformers
 
 from ...acoustic import chunks, huggingface
-from ...device import pick_device
 from ...errors import InputError, check_whole, require
+from ...languages import get_language, get_orthography
 from ...manifest import Row
-from ...orthography import Orthography, get_orthography
+from ...orthography import Orthography
+from ...runtime.device import pick_device
 from ..examples import TOO_FAST, check_marked, listed, readable, summarize
 from ..folder import claim_folder, fingerprint, freed_on_failure
 from ..guards import check_paths, check_positive
@@ -92,7 +93,7 @@ def finetune(
         claim_folder(output, recipe | data | settings | {"processes": arguments.world_size})
 
     transformers.set_seed(seed)
-    network, extractor = read_checkpoint(checkpoint, language if isinstance(language, str) else None)
+    network, extractor = read_checkpoint(checkpoint, get_language(language).mms_adapter)
     dropped, dev_dropped = Counter[str](), Counter[str]()
     clips = [(row, len(samples)) for row, samples in readable(rows, extractor.sampling_rate, dropped, LONGEST)]
     dev = [row for row, _ in readable(dev, extractor.sampling_rate, dev_dropped)]

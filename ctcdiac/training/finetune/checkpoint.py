@@ -19,10 +19,10 @@ from ..targets import BLANK, DELIMITER
 HEADS = ("lm_head", "ctc_head")
 
 
-def read_checkpoint(name: str, language: str | None) -> tuple[Any, Any]:
+def read_checkpoint(name: str, adapter: str | None) -> tuple[Any, Any]:
     """The network and its feature extractor. Only the head may be missing."""
     with loading(name), huggingface.quietly():
-        network, missing = huggingface.read_network(name, language)
+        network, missing = huggingface.read_network(name, adapter)
         if missing := [key for key in missing if not key.startswith(HEADS)]:
             raise ModelError(f"{name} is incomplete: it has no weights for {missing[0]}")
         return network, huggingface.read_extractor(network.name_or_path)

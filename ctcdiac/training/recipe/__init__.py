@@ -1,6 +1,5 @@
 """The recipe behind the built-in model: manifest rows in, a folder for `Diacritizer(model=folder)` out."""
 
-import itertools
 import logging
 import math
 import os
@@ -8,7 +7,6 @@ import random
 import statistics
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field, replace
 from typing import NamedTuple
 
@@ -17,15 +15,15 @@ import torch
 from torch import Tensor
 
 from ...acoustic.features import RATE
+from ...acoustic.loading import built_in_folder
 from ...acoustic.network import STRIDE, Network, Shape
-from ...acoustic.whisper import BUILT_IN, is_folder, read_folder, write_folder
-from ...device import pick_device
+from ...acoustic.whisper import is_folder, read_folder, write_folder
 from ...errors import InputError, TrainingError, check_whole
+from ...languages import get_language, get_orthography
 from ...manifest import Row
-from ...orthography import Orthography, get_orthography
-from ...orthography.arabic import ARABIC
+from ...orthography import Orthography
+from ...runtime.device import pick_device
 from ...vocabulary import Vocabulary
-from .. import synthetic
 from ..examples import TOO_FAST, check_marked, listed, readable, summarize
 from ..folder import claim_folder, fingerprint, freed_on_failure
 from ..guards import PROBED_CLIPS, check_not_blank, check_not_nan, check_paths, check_positive
@@ -113,7 +111,7 @@ def train(
     _check_options(settings, orthography, spell)
     place, rows, dev = pick_device(device), listed(rows, "rows"), listed(dev, "dev")
     check_paths(output=output)
-    started = None if start is None else _read_start(start)
+    started = None if start is None else _read_start(start, orthography)
     claim_folder(output, {"rows": fingerprint(rows), "language": orthography.name, "start": start, **asdict(settings)})
     if is_folder(output):
         raise TrainingError(f"{output} already holds a model: name a new folder, and to go on, start from this one")
@@ -194,14 +192,14 @@ def read_clips(
     return [replace(clip, complete=flag) for clip, flag in zip(clips, complete, strict=True)]
 
 
-def _read_start(start: str | os.PathLike) -> tuple[Network, Vocabulary]:
+def _read_start(start: str | os.PathLike, orthography: Orthography) -> tuple[Network, Vocabulary]:
     check_paths(start=start)
     if start != "built-in" and not is_folder(start):
         raise InputError(
             f"start must be 'built-in' or a folder that this recipe wrote, got {start}. "
             "A Hugging Face model is fine-tuned as a checkpoint"
         )
-    return read_folder(BUILT_IN if start == "built-in" else start)
+    return read_folder(built_in_folder(orthography) if start == "built-in" else start)
 
 
 def _check_options(settings: Settings, orthography: Orthography, spell: Spell | None) -> None:
@@ -209,7 +207,7 @@ def _check_options(settings: Settings, orthography: Orthography, spell: Spell | 
         raise InputError(f"settings must be a Settings, got {settings!r}")
     if not (spell is None or callable(spell)):
         raise InputError(f"spell must be a function from a text to its tokens, got {spell!r}")
-    if settings.synthetic and (spell or orthography is not ARABIC):
+    if settings.synthetic and (spell or not get_language(orthography).synthetic_speech):
         raise InputError("synthetic speech is for Arabic, in the built-in spelling")
 
 
@@ -246,12 +244,11 @@ def _spelled(
 def _synthesize(
     texts: Sequence[str], count: int, labeller: Labeller, device: torch.device, rng: random.Random
 ) -> list[Clip]:
-    phrases = list(itertools.islice(synthetic.phrases(texts, rng), count))
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        return [
-            Clip(_stored(samples, device), len(samples) / RATE, phrase, labeller.verbatim(phrase))
-            for phrase, samples in zip(phrases, pool.map(synthetic.speak_at_random, phrases), strict=True)
-        ]
+    speech = get_language(labeller.orthography).synthetic_speech
+    return [
+        Clip(_stored(samples, device), len(samples) / RATE, phrase, labeller.verbatim(phrase))
+        for phrase, samples in (speech(texts, count, rng) if speech and count else ())
+    ]
 
 
 def _relabelled(

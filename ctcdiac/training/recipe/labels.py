@@ -13,19 +13,14 @@ import numpy as np
 from torch import Tensor
 
 from ...acoustic.features import RATE
+from ...languages import get_language
 from ...lattice import build_lattice
-from ...orthography import Orthography, conventions
-from ...orthography.arabic import ARABIC
-from ...pauses import endings
+from ...orthography import Orthography
 from ...search import viterbi
 from ...vocabulary import Vocabulary
 from ..targets import Speller, encode
 
 WILDCARD = -1  # a target that any marks, or none, satisfy
-# Log-probabilities of what a transcript does not lead one to expect.
-UNMARKED_PAUSE = -4.0  # a pausal ending before no punctuation
-TYPO = -8.0
-LONG_VOWEL = -1.0  # where the spelling rules cannot tell it from a consonant
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,24 +87,10 @@ class Labeller:
 
     def weights(self, text: str, complete: bool) -> np.ndarray:
         """For each slot, 0 for the readings that may well have been said, and less for the others."""
-        if self.orthography is ARABIC:
-            return _arabic_weights(text, self.as_said)
+        if label_weights := get_language(self.orthography).label_weights:
+            return label_weights(text, self.as_said)
         slots = self.orthography.slots(text)
         weights = np.full((len(slots), self.orthography.width), -np.inf, np.float32)
         for row, unit in zip(weights, slots, strict=True):
             row[unit.reading if complete else [i for i, form in enumerate(unit.written) if form]] = 0
         return weights
-
-
-def _arabic_weights(text: str, as_said: bool) -> np.ndarray:
-    labels = conventions.label(text)
-    weights = np.where(conventions.POSSIBLE[labels], 0, TYPO if as_said else -np.inf).astype(np.float32)
-    weights[labels == 0, 1:] = -np.inf
-    weights[labels != 0, 0] = -np.inf
-    weak = np.array([unit.letter in "اوىي" for unit in ARABIC.slots(text)], bool)
-    weights[weak & (labels == conventions.UNKNOWN), 0] = LONG_VOWEL
-    words = text.split()
-    for word, slot, pausal, *_ in endings(text) if as_said else ():
-        mid_phrase = word + 1 < len(words) and (ARABIC.strip(words[word])[-1] + words[word + 1][0]).isalpha()
-        np.maximum.at(weights[slot], pausal, weights[slot] + UNMARKED_PAUSE * mid_phrase)
-    return weights

@@ -1,0 +1,6 @@
+"""Everything that depends on the language. To add one, write its orthography here and list it in `registry.py`."""
+
+from .language import Language
+from .registry import LANGUAGES, get_language, get_orthography, load_prior
+
+__all__ = ["LANGUAGES", "Language", "get_language", "get_orthography", "load_prior"]

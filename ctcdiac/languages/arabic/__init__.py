@@ -1,0 +1,21 @@
+"""Arabic's models, endings and training aids. Its letters and its spelling are in `orthography`."""
+
+from pathlib import Path
+
+from ...orthography.arabic import ARABIC
+from ..language import Language, Lazy
+
+MODELS = Path(__file__).parents[2] / "models" / "ar"
+
+read_prior = Lazy(f"{__name__}.prior", "TextPrior")
+
+LANGUAGE = Language(
+    ARABIC,
+    "ar",
+    mms_adapter="ara",
+    model=MODELS / "acoustic",
+    prior=Lazy(f"{__name__}.prior", "built_in"),
+    endings=Lazy(f"{__name__}.endings", "Pauses"),
+    label_weights=Lazy(f"{__name__}.labels", "label_weights"),
+    synthetic_speech=Lazy(f"{__name__}.synthetic", "synthetic_speech"),
+)

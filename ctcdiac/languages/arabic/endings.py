@@ -1,0 +1,101 @@
+"""Arabic endings at a pause: the grammar writes them, and speakers mostly drop them."""
+
+import math
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from ...orthography.arabic import ARABIC, CLASSES, FATHA, FATHATAN, SHADDA, SUKUN
+from ...result import Word
+
+PAUSE = 0.3  # seconds between two words
+DROPPED_AT_PAUSE, DROPPED_IN_PHRASE = 0.6, 0.01  # how often speakers drop an ending
+
+_SILENT = np.isin(CLASSES, ("", SUKUN, SHADDA))  # at a pause these sound alike
+LONG_VOWEL_ALIKE = 0.1  # but less so on و and ي, where the bare letter is a long vowel
+# For each reading of an ending, the reading that is said before a pause.
+_SILENCED = np.array([CLASSES.index(SHADDA if SHADDA in marks else marks and SUKUN) for marks in CLASSES])
+_BEFORE_ALEF = np.array([CLASSES.index(marks.replace(FATHATAN, FATHA)) for marks in CLASSES])
+_ON_HAMZA = np.where([FATHATAN in marks for marks in CLASSES], _BEFORE_ALEF, _SILENCED)  # no alef is written
+
+
+class Ending(NamedTuple):
+    """The letter that carries a word's ending. `pausal[i]` is what a pause makes of its reading i."""
+
+    word: int
+    slot: int
+    pausal: np.ndarray
+    allowed: list[bool]  # the readings that its typed marks leave open
+    likeness: float  # how alike its silent readings sound
+
+
+def endings(text: str) -> list[Ending]:
+    """One for each word of `text.split()` that has two letters or more."""
+    found, slots = [], 0
+    for index, word in enumerate(text.split()):
+        letters, ending = _ending(word)
+        if ending:
+            found.append(ending._replace(word=index, slot=slots + ending.slot))
+        slots += letters
+    return found
+
+
+@lru_cache(maxsize=1 << 14)
+def _ending(word: str) -> tuple[int, Ending | None]:
+    units = ARABIC.slots(word)
+    if len(units) < 2:
+        return len(units), None
+    slot, pausal = len(units) - 1, _ON_HAMZA if units[-1].letter in "ءأ" else _SILENCED
+    if units[-1].letter in "اى":
+        slot, pausal = slot - 1, _BEFORE_ALEF
+    allowed = [form is not None for form in units[slot].written]
+    return len(units), Ending(0, slot, pausal, allowed, LONG_VOWEL_ALIKE if units[slot].letter in "وي" else 1)
+
+
+class Pauses:
+    """Joins a prior, which knows the written endings, to a model that reports what was said.
+
+    Search with `weights`: the prior, with room for pausal endings. `revise` then sees where the pauses are,
+    and gives a silent ending's probability to the written endings or, with `pausal`, to their pausal forms.
+    """
+
+    def __init__(self, text: str, prior: np.ndarray, pausal: bool) -> None:
+        found, shape = endings(text), (-1, len(CLASSES))
+        self._pausal = pausal
+        self._slots = np.array([ending.slot for ending in found], int)
+        self._said = np.array([ending.pausal for ending in found], int).reshape(shape)
+        self._allowed = np.array([ending.allowed for ending in found], bool).reshape(shape)
+        self._likeness = np.array([ending.likeness for ending in found])[:, None]
+        rows = prior[self._slots].astype(float).clip(min=-1e30)
+        best = rows.max(axis=1, keepdims=True)
+        self._written = np.exp((rows - best).clip(min=-200))
+        self._either = (self._written + self._to_pausal(self._written)) / 2
+        self.weights = prior.astype(float)
+        self.weights[self._slots] = np.log(self._either) + best
+
+    def revise(self, posteriors: np.ndarray, words: list[Word]) -> np.ndarray:
+        paused = np.repeat(_before_pause(words), [len(word.letters) for word in words])[self._slots, None]
+        dropped = np.where(paused, DROPPED_AT_PAUSE, DROPPED_IN_PHRASE)
+        heard = posteriors[self._slots] / self._either
+        alike = np.maximum(heard, _SILENT * self._likeness * heard[:, _SILENT].max(axis=1, keepdims=True))
+        silenced = dropped * self._written * self._allowed * np.take_along_axis(alike, self._said, axis=1)
+        if self._pausal:
+            silenced = np.where(paused, self._to_pausal(silenced), silenced)
+        revised = ((1 - dropped) * self._written * heard + silenced) * self._allowed
+        posteriors[self._slots] = revised / revised.sum(axis=1, keepdims=True)
+        return posteriors
+
+    def _to_pausal(self, probabilities: np.ndarray) -> np.ndarray:
+        moved = np.zeros_like(probabilities)
+        np.add.at(moved, (np.arange(len(moved))[:, None], self._said), probabilities)
+        return moved
+
+
+def _before_pause(words: list[Word]) -> np.ndarray:
+    paused, onset = [], math.inf
+    for word in reversed(words):
+        paused.append(word.heard and onset - word.end >= PAUSE)
+        if word.heard and any(map(str.isalnum, word.text)):
+            onset = word.start
+    return np.array(paused[::-1], bool)

@@ -1,0 +1,44 @@
+"""What the general layers may ask of a language."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from ..orthography import Orthography
+
+
+@dataclass(frozen=True)
+class Language:
+    """An orthography, and whatever else is known of its language.
+
+    Attributes:
+        code: What users pass as `language`. None for an orthography of their own.
+        mms_adapter: Its adapter in Meta's MMS models.
+        model: The folder of its built-in acoustic model.
+        prior: Loads its built-in text prior.
+        endings: `endings(text, weights, pausal)` joins a prior's written endings to those that were spoken.
+        label_weights: `label_weights(text, as_said)` tells training which readings a transcript allows.
+        synthetic_speech: `synthetic_speech(texts, count, rng)` gives marked phrases with their samples.
+    """
+
+    orthography: Orthography
+    code: str | None = None
+    mms_adapter: str | None = None
+    model: Path | None = None
+    prior: Callable[[], Any] | None = None
+    endings: Callable[..., Any] | None = None
+    label_weights: Callable[..., Any] | None = None
+    synthetic_speech: Callable[..., Any] | None = None
+
+
+@dataclass(frozen=True)
+class Lazy:
+    """A function that is imported when it is first called, so that naming a language does not load torch."""
+
+    module: str
+    name: str
+
+    def __call__(self, *arguments: Any) -> Any:
+        return getattr(import_module(self.module), self.name)(*arguments)

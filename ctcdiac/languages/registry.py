@@ -1,0 +1,63 @@
+"""The languages that have a code."""
+
+import os
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError
+from ..orthography import Orthography
+from . import arabic, hebrew, latin
+from .language import Language
+
+LANGUAGES = {
+    str(language.code): language
+    for language in (
+        arabic.LANGUAGE,
+        Language(latin.CZECH, "cs", "ces"),
+        Language(latin.GERMAN, "de", "deu"),
+        Language(latin.SPANISH, "es", "spa"),
+        Language(latin.FRENCH, "fr", "fra"),
+        Language(hebrew.HEBREW, "he", "heb"),
+        Language(latin.PINYIN, "pinyin"),
+        Language(latin.POLISH, "pl", "pol"),
+        Language(latin.PORTUGUESE, "pt", "por"),
+        Language(latin.ROMANIAN, "ro", "ron"),
+        Language(latin.TURKISH, "tr", "tur"),
+        Language(latin.VIETNAMESE, "vi", "vie"),
+        Language(latin.YORUBA, "yo", "yor"),
+    )
+}
+
+
+def get_language(language: str | Orthography) -> Language:
+    """The language of a code or an orthography."""
+    if isinstance(language, Orthography):
+        return _written_in(language)
+    if not isinstance(language, str) or language not in LANGUAGES:
+        raise InputError(f"unknown language {language!r}: pass an Orthography or one of {', '.join(LANGUAGES)}")
+    return LANGUAGES[language]
+
+
+def get_orthography(language: str | Orthography) -> Orthography:
+    return get_language(language).orthography
+
+
+def load_prior(language_or_folder: str | os.PathLike[str] = "ar") -> Any:
+    """The built-in prior for a language, or one that `python -m ctcdiac.training.prior` wrote to a folder."""
+    if not isinstance(language_or_folder, str | os.PathLike):
+        raise InputError(f"a prior is named by 'ar' or a folder, got {language_or_folder!r}")
+    if (language := LANGUAGES.get(language_or_folder)) and language.prior:  # type: ignore[arg-type]
+        return language.prior()
+    return arabic.read_prior(Path(language_or_folder).expanduser())
+
+
+@lru_cache(maxsize=64)
+def _written_in(orthography: Orthography) -> Language:
+    """By its tables, since an orthography that was pickled comes back as another object."""
+
+    def tables(of: Orthography) -> list[Any]:
+        return [getattr(of, name) for name in of.__match_args__]
+
+    known = (language for language in LANGUAGES.values() if tables(language.orthography) == tables(orthography))
+    return next(known, Language(orthography))

@@ -1,0 +1,1 @@
+"""How code runs on a machine: compiling kernels, choosing a device, and storing and speeding up networks."""

@@ -1,0 +1,144 @@
+"""The shipped model, on espeak-ng voices that it was not trained on."""
+
+import json
+import pickle
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+import torch
+from speech import BUILT_IN
+
+from ctcdiac import AlignmentError, Diacritizer, ModelError, load_prior
+from ctcdiac.acoustic import whisper
+from ctcdiac.acoustic.features import features
+from ctcdiac.acoustic.network import Network, Shape
+from ctcdiac.acoustic.whisper import WhisperCTC
+from ctcdiac.audio import load_audio
+from ctcdiac.cli.demo import CLIP, SPOKEN
+from ctcdiac.languages.arabic.synthetic import HELD_OUT_VOICES, VOICES, speak
+from ctcdiac.orthography.arabic import ARABIC
+from ctcdiac.runtime import int8
+
+needs_espeak = pytest.mark.skipif(not shutil.which("espeak-ng"), reason="needs espeak-ng")
+NOISE = np.random.default_rng(0).normal(0, 0.1, 16000).astype(np.float32)
+
+
+@pytest.fixture(scope="module")
+def model():
+    return WhisperCTC.load(BUILT_IN, "cpu")
+
+
+@pytest.fixture(scope="module")
+def unmerged():
+    """As training runs it: in floats, with its adapters apart."""
+    network, vocabulary = whisper.read_folder(BUILT_IN)
+    return WhisperCTC(network.eval(), vocabulary)
+
+
+def restore(model, said, voice="f2", **options):
+    assert voice in set(HELD_OUT_VOICES) - set(VOICES)
+    return Diacritizer(model, **options)(speak(said, voice), ARABIC.strip(said), 16000).text
+
+
+def test_the_callers_torch_settings_change_nothing(model):
+    text = ARABIC.strip(SPOKEN)
+    expected = Diacritizer(model)(CLIP, text)
+    torch.set_default_dtype(torch.float64)
+    try:
+        diacritizer = Diacritizer(prior=load_prior(BUILT_IN.with_name("prior")), device="cpu")
+        with torch.autocast("cpu", torch.bfloat16):
+            assert diacritizer(CLIP, text) == expected
+    finally:
+        torch.set_default_dtype(torch.float32)
+
+
+@needs_espeak
+@pytest.mark.parametrize("voice", ["f2", "m3"])
+@pytest.mark.parametrize("word", ["كَتَبَ", "كُتِبَ", "كُتُبٌ", "عَلِمَ", "عَلَّمَ", "عِلْمٌ"])
+def test_minimal_pairs_follow_the_sound(model, word, voice):
+    assert restore(model, word, voice) == word
+
+
+@needs_espeak
+def test_paused_and_spoken_endings(model):
+    written, paused = "ذَهَبْتُ إِلَى الْمَسْجِدِ", "ذَهَبْتُ إِلَى الْمَسْجِدْ"
+    assert restore(model, paused) == written
+    assert restore(model, paused, pausal=True) == paused
+    assert restore(model, written, pausal=True) == written
+
+
+@pytest.mark.parametrize("samples", [NOISE, 0 * NOISE], ids=["noise", "silence"])
+def test_no_speech_gives_blanks(model, samples):
+    with pytest.raises(AlignmentError, match="only blanks"):
+        Diacritizer(model)(samples, "كتب الولد", 16000)
+
+
+@pytest.mark.parametrize("length", [1, 320, 321, 16000])
+def test_a_frame_for_each_20_ms_begun(model, length):
+    log_probs = model(NOISE[:length])
+    assert log_probs.shape == (-(-length // 320), len(model.vocabulary))
+    np.testing.assert_allclose(np.exp(log_probs).sum(1), 1, atol=1e-5)
+
+
+def test_the_recording_level_does_not_matter(unmerged):
+    np.testing.assert_allclose(unmerged(NOISE / 100), unmerged(NOISE), atol=0.01)
+
+
+@pytest.mark.parametrize("gain", [1, 0.01])
+def test_bytes_hear_what_floats_hear(model, unmerged, gain):
+    speech = load_audio(CLIP, 16000)
+    expected = unmerged(speech)
+    divergence = (np.exp(expected) * (expected - model(gain * speech))).sum(1)
+    assert divergence.mean() < 0.002
+
+
+def test_it_pickles_and_threads_share_it(model):
+    clips = [NOISE[:length] for length in (4000, 6000, 8000, 10000)]
+    with ThreadPoolExecutor(4) as pool:
+        for clip, output in zip(clips, pool.map(pickle.loads(pickle.dumps(model)), clips), strict=True):
+            np.testing.assert_allclose(output, model(clip), atol=1e-3)
+
+
+def test_features_and_encoder_are_whispers():
+    from transformers import WhisperFeatureExtractor, WhisperModel
+
+    samples = np.pad(NOISE, (400, 30 * 16000 - len(NOISE) - 400))
+    expected = torch.tensor(WhisperFeatureExtractor()(samples, sampling_rate=16000).input_features).mT
+    ours = features(torch.tensor(samples)[None])
+    torch.testing.assert_close(ours - ours.max(), expected - expected.max(), atol=1e-4, rtol=0)
+
+    shape = Shape(layers=2, tap=1, pooled=False)
+    encoder = WhisperModel.from_pretrained(shape.encoder, revision=shape.revision).encoder
+    encoder.layers, encoder.layer_norm = encoder.layers[:2], torch.nn.LayerNorm(512)
+    with torch.no_grad():
+        state = Network(shape, 2).eval().encoder(ours)[..., 512:]
+        torch.testing.assert_close(state, encoder(ours.mT).last_hidden_state, atol=1e-3, rtol=0)
+
+
+def test_a_folder_survives_saving_and_merging(unmerged, tmp_path, monkeypatch):
+    monkeypatch.setattr(int8, "use_int8", lambda network: None)  # as on a GPU
+    whisper.write_folder(tmp_path, unmerged.network, unmerged.vocabulary)
+    np.testing.assert_allclose(WhisperCTC.load(tmp_path, "cpu")(NOISE), unmerged(NOISE), atol=1e-3)
+
+
+def test_loading_leaves_the_callers_random_numbers_alone():
+    state = torch.get_rng_state()
+    whisper.read_folder(BUILT_IN)
+    assert torch.equal(torch.get_rng_state(), state)
+
+
+def test_a_damaged_or_newer_folder_is_refused(tmp_path):
+    config = json.loads((BUILT_IN / "acoustic.json").read_text())
+    (tmp_path / "acoustic.json").write_text(json.dumps(config))
+    (tmp_path / "acoustic.safetensors").write_bytes((BUILT_IN / "acoustic.safetensors").read_bytes()[:50_000])
+    with pytest.raises(ModelError, match="cannot load"):
+        Diacritizer(tmp_path)
+    (tmp_path / "acoustic.json").write_text(json.dumps(config | {"format_version": 2}))
+    with pytest.raises(ModelError, match="format version 2"):
+        Diacritizer(tmp_path)
+
+
+def test_all_shipped_weights_are_under_15_mb():
+    assert 1e6 < sum(path.stat().st_size for path in BUILT_IN.parents[1].rglob("*.*")) < 15e6

@@ -1,0 +1,69 @@
+"""Compiled kernels, as later processes find them."""
+
+import gc
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import ctcdiac
+from ctcdiac.runtime.jit import kernel
+
+FILLER_COST = """
+import sys
+import numpy as np
+from ctcdiac.search.frames import with_filler
+print(-with_filler(np.zeros((1, 2)), np.ones(1, int), 0)[0, -1], "numba.np.linalg" in sys.modules)
+"""
+SEARCHES = """
+import ctcdiac
+from speech import BARE, SENTENCE, VOCABULARY, say
+for tolerant in (False, True):
+    lattice = ctcdiac.build_lattice(BARE, VOCABULARY, tolerant=tolerant)
+    arguments = say(SENTENCE) + 1, lattice
+    assert ctcdiac.viterbi(*arguments).text == ctcdiac.posterior_decode(*arguments).text == SENTENCE
+    assert ctcdiac.prefix_search(*arguments)[0].text == SENTENCE
+"""
+
+
+def run(script, folder, **environment):
+    command = [sys.executable, "-c", script]
+    return subprocess.run(command, cwd=folder, env=os.environ | environment, check=True, capture_output=True).stdout
+
+
+def test_the_cache_needs_no_compiler_and_notices_a_change_in_another_file(tmp_path):
+    ignored = shutil.ignore_patterns("__pycache__", "models")
+    graph = shutil.copytree(Path(ctcdiac.__file__).parent, tmp_path / "ctcdiac", ignore=ignored) / "lattice/graph.py"
+    assert run(FILLER_COST, tmp_path).split() == [b"1.5", b"True"]
+    assert run(FILLER_COST, tmp_path).split() == [b"1.5", b"False"]
+    graph.write_text(graph.read_text().replace("FILLER_FRAME_COST = 1.5", "FILLER_FRAME_COST = 2.5"))
+    assert run(FILLER_COST, tmp_path).split() == [b"2.5", b"True"]
+
+    frames = graph.parents[1] / "search/frames.py"  # with a change in a kernel's own file, Numba reuses a file's name
+    frames.write_text(frames.read_text().replace("- FILLER_FRAME_COST", "- 2 * FILLER_FRAME_COST"))
+    full_disk = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (8000, 8000))"
+    assert run(full_disk + FILLER_COST, tmp_path).split() == run(FILLER_COST, tmp_path).split() == [b"5.0", b"True"]
+
+
+@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
+def test_a_cache_file_that_was_cut_short_is_written_again(tmp_path, suffix):
+    run(FILLER_COST, tmp_path, NUMBA_CACHE_DIR=str(tmp_path))
+    [path] = tmp_path.rglob(f"*.{suffix}")
+    os.truncate(path, 10)
+    for compiles in (b"True", b"False"):
+        assert run(FILLER_COST, tmp_path, NUMBA_CACHE_DIR=str(tmp_path)).split() == [b"1.5", compiles]
+
+
+def test_every_search_runs_from_the_cache_alone():
+    exec(SEARCHES, {})
+    run(f"{SEARCHES}\nimport sys; assert 'numba.np.linalg' not in sys.modules", Path(__file__).parents[1] / "support")
+
+
+@pytest.mark.parametrize("collecting", [False, True])
+def test_compiling_leaves_the_garbage_collector_as_it_was(collecting):
+    (gc.enable if collecting else gc.disable)()
+    assert kernel(eval("lambda: 1"))() == 1  # with no source file, there is nowhere to cache either
+    assert gc.isenabled() == collecting

@@ -1,0 +1,43 @@
+import pickle
+
+import pytest
+import torch
+from torch import nn
+
+from ctcdiac.runtime import int8, storage
+
+
+def layers():
+    torch.manual_seed(0)
+    return nn.Sequential(nn.Linear(256, 128), nn.Linear(128, 3))
+
+
+def test_stored_weights_are_close_small_and_do_not_drift_when_saved_again(tmp_path):
+    storage.write(tmp_path, "a", layers(), note=1)
+    once, settings = storage.read(tmp_path, "a", lambda settings: layers())
+    assert settings == {"format_version": 1, "note": 1}
+    assert (tmp_path / "a.safetensors").stat().st_size < 1.2 * 256 * 128
+    torch.testing.assert_close(once.state_dict(), layers().state_dict(), atol=2.5e-4, rtol=0)
+
+    storage.write(tmp_path, "a", once)
+    twice, _ = storage.read(tmp_path, "a", lambda settings: layers())
+    torch.testing.assert_close(twice.state_dict(), once.state_dict(), atol=1e-8, rtol=0)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a.json", "a.safetensors"]
+
+
+@pytest.mark.parametrize(
+    "make", [torch.randn, torch.rand, torch.zeros, torch.ones, lambda *size: -1 - torch.rand(size)]
+)
+@pytest.mark.parametrize("extreme", [False, True], ids=["usual weights", "weights that could saturate"])
+@torch.no_grad()
+def test_bytes_multiply_as_floats_do(make, extreme):
+    linear = layers()[0]
+    if extreme:
+        linear.weight.fill_(0.1)
+    network = nn.Sequential(linear)
+    int8.use_int8(network)
+    if network[0] is linear:
+        pytest.skip("this processor runs in floats")
+    x = make(2, 9, 256)
+    assert (network(x) - linear(x)).norm() < 0.02 * linear(x).norm()
+    assert torch.equal(pickle.loads(pickle.dumps(network))(x), network(x))
