@@ -5,6 +5,8 @@ import math
 from numbers import Integral, Real
 from typing import Any
 
+MAX_HOURS = 10  # of one recording
+
 
 class Error(Exception):
     """Base of every error that ctcdiac raises for bad input."""
@@ -42,6 +44,14 @@ def check_whole(name: str, value: Any, least: int = 0) -> None:
     """Raise unless an option is a count, or a seed that every random number generator takes."""
     if not (isinstance(value, Integral) and least <= int(value) < 2**32):
         raise InputError(f"{name} must be a whole number from {least} to {2**32 - 1}, got {value!r}")
+
+
+def check_duration(seconds: float) -> None:
+    """Raise if a recording, or the part of it that has been read, is past the limit."""
+    if seconds > MAX_HOURS * 3600 + 1:  # a codec may pad the end
+        raise InputError(
+            f"the recording is too long: at least {seconds // 360 / 10} hours, and the limit is {MAX_HOURS}"
+        )
 
 
 def require(module: str, *, extra: str) -> Any:
