@@ -11,8 +11,8 @@ PACKAGE = Path(ctcdiac.__file__).parent
 LAYERS = [  # a part may import only from the rows above its own
     {"errors", "result"},
     {"files"},
-    {"audio", "manifest", "orthography", "runtime"},
-    {"languages", "vocabulary"},
+    {"audio", "orthography", "runtime"},
+    {"languages", "manifest", "vocabulary"},
     {"acoustic", "lattice", "metrics"},
     {"evaluation", "search"},
     {"diacritizer", "training"},

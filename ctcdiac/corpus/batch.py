@@ -6,7 +6,6 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..audio import load_audio
 from ..errors import Error, ModelError
 from ..manifest import Row, read_manifest
 from ..manifest.base import TEXT_COLUMNS, find_column
@@ -63,7 +62,7 @@ def _mark_row(row: Row, diacritizer: "Diacritizer", *, strip: bool, folder: Path
             record["text_column"] = text_column
         text = diacritizer.orthography.strip(row.text) if strip else row.text
         rate = diacritizer.model.sampling_rate
-        samples = load_audio(row.audio, rate, offset=row.offset, duration=row.duration)
+        samples = row.samples(rate)
         record |= result_fields(diacritizer(samples, text, sampling_rate=rate))
         record["seconds"] = round(len(samples) / rate, 3)
     except ModelError:

@@ -9,9 +9,12 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from ..errors import InputError
+
+if TYPE_CHECKING:
+    import numpy as np
 
 Fields = dict[str, Any]
 
@@ -136,6 +139,12 @@ class Row:
     def duration(self) -> float | None:
         """A segment's length in seconds. None for a row with no offset, which is its whole file."""
         return None if self._seconds("offset") is None else self._seconds("duration")
+
+    def samples(self, rate: int) -> "np.ndarray":
+        """The clip, as mono samples at `rate`."""
+        from ..audio import load_audio  # here, so that reading texts needs no PyAV
+
+        return load_audio(self.audio, rate, offset=self.offset, duration=self.duration)
 
     def get(self, name: str) -> Any:
         """The value in the column `name`, in any letter case; None if there is no such column."""
