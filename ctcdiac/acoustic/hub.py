@@ -11,6 +11,7 @@ from huggingface_hub import errors
 from ..errors import Error, ModelError
 
 PATIENCE = 10  # seconds
+UNREACHABLE = "it has not been downloaded yet, and the Hugging Face hub cannot be reached"
 
 
 def locate(name: str) -> str:
@@ -49,8 +50,7 @@ def loading(name: str) -> Iterator[None]:
     except Error:
         raise
     except Exception as error:  # the hub, JSON, safetensors and each architecture raise their own kinds
-        offline = isinstance(error, errors.LocalEntryNotFoundError)
-        reason = _reason(error) if offline else str(error).strip().partition("\n")[0] or type(error).__name__
+        reason = _reason(error) or str(error).strip().partition("\n")[0] or type(error).__name__
         raise ModelError(f"cannot load the model {name}: {reason}") from error
 
 
@@ -60,14 +60,21 @@ def _ask(name: str, filename: str, revision: str | None = None) -> None:
     try:
         huggingface_hub.get_hf_file_metadata(url, timeout=PATIENCE)
     except Exception as error:  # the hub's own errors, and those of whichever HTTP client it uses
-        raise ModelError(f"cannot load the model {name}: {_reason(error)}") from error
+        raise ModelError(f"cannot load the model {name}: {_reason(error) or UNREACHABLE}") from error
 
 
-def _reason(error: Exception) -> str:
+def _reason(error: BaseException) -> str | None:
+    """What the hub answered, if this error or one behind it came from there."""
+    status = getattr(getattr(error, "response", None), "status_code", None)
+    if status is None:
+        answer = error.__cause__ and _reason(error.__cause__)
+        return answer or (UNREACHABLE if isinstance(error, errors.LocalEntryNotFoundError) else None)
     if isinstance(error, errors.GatedRepoError):
         return "it is gated; ask for access on the Hugging Face hub, and log in with `hf auth login`"
-    if isinstance(error, errors.RemoteEntryNotFoundError):
+    if isinstance(error, errors.EntryNotFoundError):
         return "it is not a transformers model"
-    if isinstance(error, errors.HfHubHTTPError) and error.response.status_code in (401, 403, 404):
+    if status in (401, 403, 404):
         return "there is no such folder, and no public model of that name on the Hugging Face hub"
-    return "it has not been downloaded yet, and the Hugging Face hub cannot be reached"
+    if status == 429:
+        return "the Hugging Face hub has had too many requests (HTTP 429); wait, or log in with `hf auth login`"
+    return f"the Hugging Face hub answered with an error (HTTP {status}); try again later"

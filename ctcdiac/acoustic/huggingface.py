@@ -7,6 +7,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import tokenizers
@@ -21,6 +22,7 @@ from .hub import loading, locate
 
 FORMAT_KEY, FORMAT_VERSION = "ctcdiac_format", 1  # in the config.json of a model that we fine-tuned
 PROBES = (5120, 20480)  # input lengths whose difference is a whole number of frames at every usual stride
+_DTYPE = "torch_dtype" if transformers.__version__.startswith("4.") else "dtype"  # as `from_pretrained` names it
 
 
 class HuggingFaceModel:
@@ -115,9 +117,12 @@ def read_network(name: str, usual_adapter: str | None) -> tuple[Any, list[str]]:
         raise ModelError(f"{name} has format {version}, and this ctcdiac reads {FORMAT_VERSION}: upgrade ctcdiac")
     if adapter or getattr(config, "adapter_attn_dim", None):
         adapter = _choose_adapter(name, adapter, usual_adapter)
-    network, report = transformers.AutoModelForCTC.from_pretrained(
-        name, dtype=torch.float32, trust_remote_code=False, output_loading_info=True, **_adapter_option(adapter)
-    )
+    options = {_DTYPE: torch.float32, "trust_remote_code": False, "output_loading_info": True}
+    # For `.bin` weights, a thread would ask the hub to convert them. Transformers 4.53 has no setting to stop it.
+    with patch("transformers.modeling_utils.auto_conversion", create=True):
+        network, report = transformers.AutoModelForCTC.from_pretrained(name, **options)
+    if adapter:
+        network.load_adapter(adapter)
     missing = sorted(report["missing_keys"])
     for key in [key for key in missing if key.endswith("masked_spec_embed")]:  # it serves training only
         torch.nn.init.uniform_(network.get_parameter(key))
@@ -158,7 +163,9 @@ def read_vocabulary(tokenizer: Any, config: Any, width: int) -> Vocabulary:
 def rebuild(kind: Any, config: Any, weights: dict[str, torch.Tensor], dtype: torch.dtype) -> Any:
     """A network around `weights`. Any that `config` gives another shape start afresh."""
     with quietly():
-        return kind.from_pretrained(None, config=config, state_dict=weights, dtype=dtype, ignore_mismatched_sizes=True)
+        return kind.from_pretrained(
+            None, config=config, state_dict=weights, ignore_mismatched_sizes=True, **{_DTYPE: dtype}
+        )
 
 
 def extract(extractor: Any, clips: Sequence[np.ndarray]) -> Any:
@@ -213,13 +220,10 @@ def _choose_adapter(name: str, named: str | None, usual: str | None) -> str | No
     return None
 
 
-def _adapter_option(adapter: str | None) -> dict[str, Any]:
-    return {"target_lang": adapter} if adapter else {}
-
-
 def _read_tokenizer(name: str, adapter: str | None) -> Any:
+    options: dict[str, Any] = {"target_lang": adapter} if adapter else {}
     try:
-        return transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False, **_adapter_option(adapter))
+        return transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False, **options)
     except (TypeError, ImportError) as error:
         # Opening a vocabulary file that is None is a TypeError, which transformers 5.0 reports as missing protobuf.
         if not isinstance(error, TypeError) and not isinstance(error.__context__, TypeError):

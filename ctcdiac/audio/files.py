@@ -19,6 +19,8 @@ from .damage import decode
 BLOCK = 1 << 16  # samples converted at a time, so that a long file is never held at its own rate
 SAMPLE_TYPES = {"u8": "u1", "s16": "i2", "s32": "i4", "s64": "i8", "flt": "f4", "dbl": "f8"}
 RUN_UP = 1.0  # seconds decoded before a segment: a lossy frame depends on the ones before it
+# Tags are often in a legacy encoding. PyAV 19 accepts those, and no longer takes this argument.
+ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
 
 
 def read_file(source: Any, name: str, target_rate: int, offset: float, duration: float | None) -> np.ndarray:
@@ -53,10 +55,8 @@ def _open(source: Any, name: str, stack: ExitStack) -> Any:
     if not source.read(1):
         raise AudioError(f"{name} is empty")
     source.seek(0)
-    # Tags are often in a legacy encoding; and a playlist must not make FFmpeg open anything else.
-    container = stack.enter_context(
-        av.open(source, "r", metadata_errors="ignore", options={"protocol_whitelist": "none"})
-    )
+    # A playlist must not make FFmpeg open anything else.
+    container = stack.enter_context(av.open(source, "r", options={"protocol_whitelist": "none"}, **ANY_TAGS))
     if not container.streams.audio:
         raise AudioError(f"{name} has no audio track")
     return container

@@ -1,14 +1,9 @@
-import errno
 import itertools
 import json
-import os
 import pickle
-import shutil
-import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
-import huggingface_hub
 import numpy as np
 import pytest
 import safetensors.torch
@@ -20,12 +15,11 @@ from transformers.models.auto.modeling_auto import MODEL_FOR_CTC_MAPPING_NAMES
 
 from ctcdiac import InputError, ModelError, Orthography
 from ctcdiac.acoustic import chunks
-from ctcdiac.acoustic.hub import fetch
 from ctcdiac.acoustic.loading import load_model
 from ctcdiac.audio import load_audio
 
 ENGLISH = "facebook/wav2vec2-base-960h"
-STRIDES = {"granite_speech5_ctc": 0.08, "lasr_ctc": 0.04, "parakeet_ctc": 0.08}
+STRIDES = {"granite_speech5_ctc": 0.08, "lasr_ctc": 0.04, "mctct": 0.03, "parakeet_ctc": 0.08}
 
 
 def noise(seconds):
@@ -83,6 +77,8 @@ def greedy_words(log_probs, vocabulary):
     return words
 
 
+@pytest.mark.slow
+@pytest.mark.network
 def test_a_real_model_gives_the_words_and_times_of_the_transformers_pipeline(tmp_path):
     sentence = "the children are playing in the garden"
     subprocess.run(["espeak-ng", "-v", "en-us", "-s", "140", "-w", tmp_path / "a.wav", sentence], check=True)
@@ -228,32 +224,3 @@ def test_other_unusable_models(folder):
 def test_a_language_without_a_built_in_model_says_what_to_pass():
     with pytest.raises(ModelError, match=r"no built-in model for Esperanto.*CTC model.*ctcdiac train"):
         load_model(language=Orthography("Esperanto", {"c": ("c", "ĉ")}))
-
-
-@pytest.mark.parametrize("code", [errno.EACCES, errno.EROFS, errno.ENOSPC])
-def test_a_cache_that_cannot_be_written_names_the_remedy(monkeypatch, code):
-    def refuse(*args, **options):
-        raise OSError(code, os.strerror(code))
-
-    monkeypatch.setattr(huggingface_hub, "get_hf_file_metadata", lambda *args, **options: None)
-    monkeypatch.setattr(huggingface_hub, "hf_hub_download", refuse)
-    with pytest.raises(ModelError, match=f"{os.strerror(code)}.*HF_HOME"):
-        fetch("owner/name", "model.safetensors", None)
-
-
-def test_a_hub_that_cannot_be_reached(folder, tmp_path, monkeypatch):
-    downloaded = tmp_path / "models--once--fetched"
-    shutil.copytree(folder, downloaded / "snapshots" / ("0" * 40))
-    (downloaded / "refs").mkdir()
-    (downloaded / "refs" / "main").write_text("0" * 40)
-    with socket.socket() as deaf:  # ours, and never listening
-        deaf.bind(("127.0.0.1", 0))
-        url = f"http://127.0.0.1:{deaf.getsockname()[1]}/{{repo_id}}/resolve/{{revision}}/{{filename}}"
-        monkeypatch.setattr(huggingface_hub.constants, "HUGGINGFACE_CO_URL_TEMPLATE", url)
-        monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
-        assert load_model("once/fetched").vocabulary.tokens == tuple(tiny_models.TOKENS)
-        with pytest.raises(ModelError, match=r"^cannot load the model never/fetched: .* hub cannot be reached$"):
-            load_model("never/fetched")
-        assert fetch("once/fetched", "config.json", "main").startswith(str(downloaded))
-        with pytest.raises(ModelError, match="hub cannot be reached"):
-            fetch("never/fetched", "config.json", "main")

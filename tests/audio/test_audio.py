@@ -41,6 +41,8 @@ def write(path, samples, rate=48000, options=None, **metadata):
     with av.open(f"file:{path}", "w", options=options) as container:
         container.metadata.update(metadata)
         stream = container.add_stream(CODECS[path.suffix[1:]], rate, layout="mono")
+        if path.suffix == ".mp3":
+            stream.bit_rate = 64000  # the default differs between releases, and with it what some damage costs
         frame = av.AudioFrame.from_ndarray(samples[None], "flt", "mono")
         frame.rate, frame.pts = rate, 0
         container.mux(stream.encode(frame) + stream.encode())

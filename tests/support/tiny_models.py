@@ -23,6 +23,7 @@ _SUBSAMPLED = {"encoder_config": {**_LAYERS, "subsampling_conv_channels": 4}}
 _SETTINGS = {
     "granite_speech5_ctc": {"encoder_config": {**_LAYERS, "num_hidden_layers": 2, "vocab_size": len(TOKENS)}},
     "lasr_ctc": _SUBSAMPLED,
+    "mctct": {**_LAYERS, "attention_head_dim": 8},
     "omniasr_ctc": {"audio_config": _WAVEFORM, "blank_token_id": BLANK, "pad_token_id": 1},
     "parakeet_ctc": _SUBSAMPLED,
     "sew": {**_WAVEFORM, "conv_dim": (8,) * 13},
@@ -32,6 +33,7 @@ _SETTINGS = {
 _EXTRACTORS = {
     "granite_speech5_ctc": "GraniteSpeech5FeatureExtractor",
     "lasr_ctc": "LasrFeatureExtractor",
+    "mctct": "MCTCTFeatureExtractor",
     "omniasr_ctc": "OmniASRFeatureExtractor",
     "parakeet_ctc": "ParakeetFeatureExtractor",
     "wav2vec2-bert": "SeamlessM4TFeatureExtractor",
