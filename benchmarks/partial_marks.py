@@ -9,21 +9,23 @@ the marks taken out of three rows in four. It takes minutes on a GPU, and about 
 import argparse
 import math
 import random
-from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
 import torch
 
 from ctcdiac import build_lattice, metrics, viterbi
+from ctcdiac.acoustic.features import RATE
 from ctcdiac.acoustic.network import Network
+from ctcdiac.acoustic.targets import Spelling, encode
 from ctcdiac.manifest import read_manifest
 from ctcdiac.orthography.arabic import ARABIC
 from ctcdiac.runtime.device import pick_device
+from ctcdiac.training.data import read_clips
+from ctcdiac.training.known import as_weights, known_readings
 from ctcdiac.training.loss import lattice_loss
-from ctcdiac.training.recipe import FROZEN, read_clips
 from ctcdiac.training.recipe.learners import Criterion, HeadLearner, optimize
-from ctcdiac.training.targets import Speller, encode
+from ctcdiac.training.recipe.run import FROZEN, LONGEST
 
 from .speech import percent, row
 
@@ -35,16 +37,20 @@ def thinned(clip, rng):
     if rng.random() < 0.25:
         return clip
     units = (ARABIC.strip(unit.text) if rng.random() < 0.5 else unit.text for unit in ARABIC.split(clip.text))
-    return replace(clip, text="".join(units), complete=False)
+    text = "".join(units)
+    return replace(clip, text=text, readings=known_readings([text], ARABIC)[0])
 
 
 def train_head(way, clips, epochs, device):
     torch.manual_seed(0)
-    speller = Speller(ARABIC, special_tokens=way == "`<unkdiac>`")
+    speller = Spelling(ARABIC, special_tokens=way == "`<unkdiac>`")
     vocabulary = speller.vocabulary(clip.text for clip in clips)
     learner = HeadLearner(Network(FROZEN, len(vocabulary)).to(device), Criterion(vocabulary, ARABIC.marks))
     if way == "lattice loss":
-        lattices = {clip: build_lattice(clip.text, vocabulary, complete=clip.complete) for clip in clips}
+        lattices = {
+            clip: build_lattice(clip.text, vocabulary, prior=as_weights(clip.text, clip.readings, ARABIC))
+            for clip in clips
+        }
 
         def loss(batch):
             log_probs, frames = learner.forward(batch)
@@ -54,7 +60,10 @@ def train_head(way, clips, epochs, device):
         losses = map(loss, learner.batches(clips, BATCH_SECONDS, random.Random(0)))
     else:
         clips = [
-            replace(clip, words=[encode(speller.tokens(clip.text, complete=clip.complete), vocabulary)])
+            replace(
+                clip,
+                words=[encode(speller.tokens(clip.text, clip.readings if speller.special_tokens else ()), vocabulary)],
+            )
             for clip in clips
         ]
         losses = learner.losses(clips, BATCH_SECONDS, random.Random(0))
@@ -71,8 +80,11 @@ def main():
     device = pick_device()
     encoder = HeadLearner(Network(FROZEN, 1).to(device).eval(), None)
 
+    def keep(samples):
+        return torch.from_numpy(samples).to(device).half()
+
     def load(rows):
-        return encoder.prepare(read_clips(rows, ARABIC, device, Counter()))
+        return encoder.prepare(read_clips(list(rows), "training", ARABIC, RATE, longest=LONGEST, keep=keep)[0])
 
     clips = load(read_manifest(args.speech / "train.jsonl"))
     test = load(r for r in read_manifest(args.speech / "test.jsonl") if r.get("source") != "dialogue")

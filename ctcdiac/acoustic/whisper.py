@@ -58,7 +58,7 @@ def read_folder(folder: str | os.PathLike) -> tuple[Network, Vocabulary]:
     return network, Vocabulary(**settings["vocabulary"])
 
 
-def write_folder(folder: str | os.PathLike, network: Network, vocabulary: Vocabulary) -> None:
-    """Save what was trained, which is none of Whisper's own weights."""
+def write_folder(folder: str | os.PathLike, network: Network, vocabulary: Vocabulary, language: str | None) -> None:
+    """Save what was trained, which is none of Whisper's own weights. `language` is None if it has no code."""
     arguments = {name: getattr(vocabulary, name) for name in ("tokens", "blank", "word_delimiter")}
-    storage.write(folder, NAME, network, shape=asdict(network.shape), vocabulary=arguments)
+    storage.write(folder, NAME, network, language=language, shape=asdict(network.shape), vocabulary=arguments)

@@ -1,16 +1,16 @@
 """Measure how hard a writing system is for a CTC model, and which spelling to train on."""
 
 import argparse
-import logging
 import sys
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
+import ctcdiac  # whose `complexity` loads when it is first used
+
 from ._options import add_text_column_option
-from ._texts import is_manifest, read_lines
+from .train import show_progress
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,15 +21,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         subparser.set_defaults(action=function)
         return subparser
 
-    spellings = "kana, romaji, jamo, zhuyin or pinyin"
+    converted = "kana, romaji, jamo, zhuyin or pinyin"
     sub = action(measure)
     _add_text(sub)
-    sub.add_argument("--spelling", default="written", help=f"count the tokens of mark, class, fused, {spellings}")
+    sub.add_argument("--spelling", default="written", help=f"count the tokens of mark, class, fused, {converted}")
     sub.add_argument("--language", default="ar", help="whose marks, for mark, class and fused (default: %(default)s)")
 
     sub = action(respell)
     _add_text(sub)
-    sub.add_argument("spelling", help=spellings)
+    sub.add_argument("spelling", help=converted)
 
     sub = action(phonemes)
     sub.add_argument("phoible", type=Path, help="PHOIBLE's phoible.csv, or a table of inventory sizes")
@@ -63,48 +63,34 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     if getattr(args, "plot", None):
-        from ..complexity.plots import check_destination
-
-        check_destination(args.plot)
+        ctcdiac.complexity.check_plot_path(args.plot)
     args.action(args)
 
 
 def measure(args: argparse.Namespace) -> None:
     """Count a text's graphemes and their entropy, in lower case and without punctuation."""
-    from ..complexity import entropy, graphemes
-    from ..complexity.spellings import check_script, speller
-
-    spell, texts = speller(args.spelling, args.language), _texts(args)
-    check_script(texts, args.spelling, args.language)
-    lines = [spell(text) for text in texts]
-    _print_table([{"graphemes": graphemes(lines), "unigram_entropy_bits": entropy(lines)}])
+    lines = ctcdiac.complexity.spell_lines(_texts(args), args.spelling, args.language)
+    _print_table(
+        [{"graphemes": ctcdiac.complexity.graphemes(lines), "unigram_entropy_bits": ctcdiac.complexity.entropy(lines)}]
+    )
 
 
 def respell(args: argparse.Namespace) -> None:
     """Print a text in another spelling, in lower case and without punctuation."""
-    from ..complexity import spellings
-
-    texts = _texts(args)
-    lines = [spellings.respell(spellings.clean(text), args.spelling) for text in texts]
-    spellings.check_script(texts, args.spelling)
-    print(*lines, sep="\n")
+    print(*ctcdiac.complexity.respell_lines(_texts(args), args.spelling), sep="\n")
 
 
 def phonemes(args: argparse.Namespace) -> None:
     """Look up the mean size of a language's phoneme inventories."""
-    from ..complexity.tables import phoneme_inventories
-
-    sizes = phoneme_inventories(args.phoible, args.codes)
-    _print_table([{"code": code, "phonemes": size} for code, size in zip(args.codes, sizes, strict=True)])
+    _print_table(
+        [{"code": code, "phonemes": ctcdiac.complexity.phoneme_inventory(args.phoible, code)} for code in args.codes]
+    )
 
 
 def logographicity(args: argparse.Namespace) -> None:
     """Train a model to spell words from their sound, and see how far beyond the word it looks."""
-    from .. import complexity
-    from ..complexity.plots import plot_attention
-
     options = {"samples": args.samples, "epochs": args.epochs, "seed": args.seed}
-    result = complexity.logographicity(_texts(args), args.language, **options)
+    result = ctcdiac.complexity.logographicity(_texts(args), args.language, **options)
     figures = {
         "s_token_pct": result.s_token(),
         "floor_pct": result.floor,
@@ -113,44 +99,31 @@ def logographicity(args: argparse.Namespace) -> None:
     }
     _print_table([{"words": len(result.words)} | {name: 100 * value for name, value in figures.items()}])
     if args.plot:
-        plot_attention(result.typical, args.plot)
+        ctcdiac.complexity.plot_attention(result.typical, args.plot)
 
 
 def errors(args: argparse.Namespace) -> None:
     """Score a recogniser's output by CER and CEPS, in lower case and without punctuation."""
-    from ..complexity import ceps, cer, clean
-    from ..complexity.tables import read_recognised
-
-    references, hypotheses, seconds = [], [], 0.0
-    for reference, written, duration in read_recognised(args.text, args.text_column):
-        references.append(clean(reference))
-        hypotheses.append(clean(written))
-        seconds += duration
-    rate = cer(references, hypotheses)
-    per_second = ceps(rate, seconds=seconds, characters=sum(map(len, references)))
+    rate, per_second = ctcdiac.complexity.recognition_errors(args.text, args.text_column)
     _print_table([{"cer_pct": 100 * rate, "ceps": per_second}])
 
 
 def correlate(args: argparse.Namespace) -> None:
     """Correlate a table's error rates with its measures."""
-    from ..complexity import read_table
-    from ..complexity.plots import plot_correlations
-
     with warnings.catch_warnings(record=True, action="always", category=UserWarning) as problems:
-        table = read_table(args.table)
+        table = ctcdiac.complexity.read_table(args.table)
     for problem in problems:
         print(problem.message, file=sys.stderr)
     _print_correlations(table)
     if args.plot:
-        plot_correlations(table, args.plot)
+        ctcdiac.complexity.plot_correlations(table, args.plot)
 
 
 def study(args: argparse.Namespace) -> None:
     """Train the same model on each corpus and spelling; write a table, curves, correlations and plots."""
     from ..complexity.study import run_study
 
-    logging.basicConfig(format="%(message)s")
-    logging.getLogger("ctcdiac").setLevel(logging.INFO)
+    show_progress()
     options = {name: getattr(args, name) for name in ("seconds", "epochs", "phoible", "seed", "device")}
     table = run_study(args.plan, args.output, with_logographicity=args.logographicity, **options)
     _print_table(table)
@@ -166,23 +139,11 @@ def _add_text(
 
 
 def _texts(args: argparse.Namespace) -> list[str]:
-    from ..manifest import open_manifest
-
-    path = args.text
-    texts = (
-        [row.text for row in open_manifest(path, text_column=args.text_column)]
-        if is_manifest(path)
-        else read_lines(path)
-    )
-    if not any(character.isalpha() for text in texts for character in text):
-        raise InputError(f"{path} has no letters")
-    return texts
+    return ctcdiac.complexity.read_texts(args.text, args.text_column)
 
 
 def _print_correlations(table: Sequence[Mapping[str, Any]]) -> None:
-    from .. import complexity
-
-    rows = [found._asdict() | {"p": f"{found.p:.2g}"} for found in complexity.correlate(table)]
+    rows = [found._asdict() | {"p": f"{found.p:.2g}"} for found in ctcdiac.complexity.correlate(table)]
     if rows:
         _print_table(rows)
     else:

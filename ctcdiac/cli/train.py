@@ -39,6 +39,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     checkpoint.add_argument("--spelling", choices=("class", "mark", "fused"), help="what one token holds")
 
 
+def show_progress() -> None:
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("ctcdiac").setLevel(logging.INFO)
+
+
 def run(args: argparse.Namespace) -> None:
     from ..manifest import read_manifest
 
@@ -52,8 +57,7 @@ def run(args: argparse.Namespace) -> None:
     rows = [row for manifest in args.manifests for row in read_manifest(manifest, **columns)]
     dev = list(read_manifest(args.dev, **columns)) if args.dev else []
     options = {"dev": dev, "language": args.language, "device": args.device}
-    logging.basicConfig(format="%(message)s")
-    logging.getLogger("ctcdiac").setLevel(logging.INFO)
+    show_progress()
 
     if args.checkpoint:
         from ..training.finetune import finetune

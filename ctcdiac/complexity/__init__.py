@@ -7,8 +7,9 @@ from .attention import Logographicity, WordAttention, logographicity
 from .correlations import Correlation, correlate
 from .measures import ceps, cer, entropy, graphemes
 from .phonemes import phonemize
-from .spellings import SPELLINGS, clean, respell
-from .tables import phoneme_inventory, read_table
+from .plots import check_plot_path, plot_attention, plot_correlations
+from .spellings import SPELLINGS, clean, respell, respell_lines, spell_lines
+from .tables import phoneme_inventory, read_table, read_texts, recognition_errors
 
 __all__ = [
     "SPELLINGS",
@@ -17,6 +18,7 @@ __all__ = [
     "WordAttention",
     "ceps",
     "cer",
+    "check_plot_path",
     "clean",
     "correlate",
     "entropy",
@@ -24,6 +26,12 @@ __all__ = [
     "logographicity",
     "phoneme_inventory",
     "phonemize",
+    "plot_attention",
+    "plot_correlations",
     "read_table",
+    "read_texts",
+    "recognition_errors",
     "respell",
+    "respell_lines",
+    "spell_lines",
 ]

@@ -19,7 +19,7 @@ _TITLES = {
 }
 
 
-def check_destination(path: Path) -> None:
+def check_plot_path(path: Path) -> None:
     """Raise now, before any long work, if a picture could not go to `path` or would replace a file."""
     require("matplotlib", extra="complexity")
     if path.suffix.lower() not in (".png", ".svg", ".pdf") or path.exists() or not path.parent.is_dir():

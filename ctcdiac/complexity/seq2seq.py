@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pad_sequence
+from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence, pad_sequence
 from tqdm import trange
 
 WIDTH = 256
@@ -16,36 +16,24 @@ Example = tuple[Sequence[str], Sequence[str]]  # the input tokens; the output to
 
 
 class TokenGRU(nn.Module):
-    """An embedding and a GRU for each direction.
-
-    It computes what `nn.GRU` would, at half the cost: a token's input gates are worked out once for
-    the alphabet, not once for each of its occurrences.
-    """
+    """An embedding and a GRU. They start as in Keras, which the paper used."""
 
     def __init__(self, tokens: int, directions: int) -> None:
         super().__init__()
-        bound = (6 / (4 * WIDTH)) ** 0.5  # the initial weights are those of Keras, which the paper used
         self.embedding = nn.Parameter(torch.empty(tokens, WIDTH).uniform_(-0.05, 0.05))
-        self.input = nn.Parameter(torch.empty(directions, WIDTH, 3 * WIDTH).uniform_(-bound, bound))
-        self.recurrent = nn.Parameter(torch.empty(directions, WIDTH, 3 * WIDTH).uniform_(-bound, bound))
-        self.input_bias = nn.Parameter(torch.zeros(directions, 1, 3 * WIDTH))
-        self.recurrent_bias = nn.Parameter(torch.zeros(directions, 1, 3 * WIDTH))
+        self.gru = nn.GRU(WIDTH, WIDTH, batch_first=True, bidirectional=directions == 2, device="meta")
+        self.gru.to_empty(device="cpu")
+        bound = (6 / (4 * WIDTH)) ** 0.5
+        for name, parameter in sorted(self.gru.named_parameters(), key=lambda item: "_hh" in item[0]):
+            is_bias = name.startswith("bias")
+            parameter.data[:] = 0 if is_bias else torch.empty(WIDTH, 3 * WIDTH).uniform_(-bound, bound).T
 
     def forward(self, tokens: Tensor) -> Tensor:
-        """[directions, batch, length] -> [directions, batch, length, WIDTH]"""
-        directions, batch, _ = tokens.shape
-        alphabet, tokens = tokens.unique(return_inverse=True)
-        table = (self.embedding[alphabet] @ self.input + self.input_bias).flatten(0, 1)
-        rows = tokens.permute(2, 0, 1) + len(alphabet) * torch.arange(directions)[:, None]
-        state = torch.zeros(directions, batch, WIDTH)
-        states = []
-        for step in rows:
-            gates, candidate = nn.functional.embedding(step, table).split(2 * WIDTH, -1)
-            old_gates, old = self.recurrent_bias.baddbmm(state, self.recurrent).split(2 * WIDTH, -1)
-            reset, keep = (gates + old_gates).sigmoid_().chunk(2, -1)
-            state = candidate.addcmul(reset, old).tanh_().lerp(state, keep)
-            states.append(state)
-        return torch.stack(states, 2)
+        """Padded [batch, length] -> [batch, length, WIDTH], the sum of the directions."""
+        embedded, lengths = nn.functional.embedding(tokens, self.embedding), (tokens != PADDING).sum(1)
+        states, _ = self.gru(pack_padded_sequence(embedded, lengths, batch_first=True, enforce_sorted=False))
+        padded, _ = pad_packed_sequence(states, batch_first=True, total_length=tokens.shape[1])
+        return padded.unflatten(2, (-1, WIDTH)).sum(2)
 
 
 class Seq2Seq(nn.Module):
@@ -61,15 +49,10 @@ class Seq2Seq(nn.Module):
 
     def forward(self, source: Tensor, written: Tensor) -> tuple[Tensor, Tensor]:
         """The logits [B, T, targets] and attention [B, T, S], from padded [B, S] and [B, T] tokens."""
-        present = source != PADDING
-        positions = torch.arange(source.shape[1])
-        mirror = torch.where(present, present.sum(1, keepdim=True) - 1 - positions, positions)
-        forwards, backwards = self.encoder(torch.stack([source, source.gather(1, mirror)]))
-        context = forwards + backwards[torch.arange(len(source))[:, None], mirror]
-        state = self.decoder(written[None])[0]
+        context, state = self.encoder(source), self.decoder(written)
         # The key and value projections are applied on the side of the output, which is the shorter one.
         scores = self.query(state) @ self.key.weight @ context.mT / WIDTH**0.5
-        attention = scores.masked_fill(~present[:, None], -torch.inf).softmax(-1)
+        attention = scores.masked_fill(source[:, None] == PADDING, -torch.inf).softmax(-1)
         return self.output(self.norm(state + self.merge(self.value(attention @ context)))), attention
 
 

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import Any
 
+from ..acoustic import targets
 from ..errors import InputError, require
 from ..languages import get_orthography
 from ..orthography.base import check_string
-from ..training import targets
 
 WRITTEN = "written"
 _HAN, _KANA, _HANGUL = "一-鿿", "ぁ-ヿ", "가-힣"
@@ -80,16 +80,30 @@ def speller(spelling: str, language: str) -> Callable[[str], Sequence[str]]:
     """Transcript -> a model's tokens: the characters as written, as converted, or split from their marks."""
     _check_known(spelling, [WRITTEN, *targets.SPELLINGS, *SPELLINGS])
     if spelling in targets.SPELLINGS:
-        return targets.Speller(get_orthography(language), spelling).tokens
+        return targets.Spelling(get_orthography(language), spelling).tokens
     convert = SPELLINGS.get(spelling, str)
     return lambda text: convert(clean(text)).replace(" ", targets.DELIMITER)
+
+
+def spell_lines(lines: Sequence[str], spelling: str, language: str = "ar") -> list[Sequence[str]]:
+    """The tokens of each line, as `speller` gives them."""
+    spell = speller(spelling, language)
+    check_script(lines, spelling, language)
+    return list(map(spell, lines))
+
+
+def respell_lines(lines: Sequence[str], spelling: str) -> list[str]:
+    """Each line, `clean`ed, in one of `SPELLINGS`."""
+    respelled = [respell(clean(line), spelling) for line in lines]
+    check_script(lines, spelling)
+    return respelled
 
 
 def check_script(lines: Iterable[str], spelling: str, language: str = "ar") -> None:
     """Another script would pass through a spelling unchanged, and be measured under its name."""
     if spelling in targets.SPELLINGS:
         orthography = get_orthography(language)
-        if all(orthography.strip(line) == line for line in lines):
+        if not targets.has_marks(lines, orthography):
             raise InputError(f"the text has no {orthography.name} marks to spell by {spelling!r}: check the language")
     elif spelling in SPELLINGS and not any(re.search(f"[{_CONVERTED[spelling]}]", clean(line)) for line in lines):
         raise InputError(f"the text has nothing that can be converted to {spelling}")

@@ -2,37 +2,36 @@
 
 import csv
 import json
-import logging
 import os
 import random
 import re
 import shutil
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ..acoustic import targets
 from ..acoustic.features import RATE
 from ..acoustic.whisper import WhisperCTC
 from ..errors import InputError, require
-from ..languages import get_orthography
-from ..manifest import Row, open_manifest, read_manifest
-from ..training import recipe, targets
-from ..training.examples import readable
-from ..training.folder import claim_folder, fingerprint
+from ..files import creating
+from ..languages import LANGUAGES, get_orthography
+from ..manifest import Row, read_manifest
+from ..training import recipe
+from ..training.data import log, readable, transcripts
+from ..training.folder import claimed, fingerprint
 from ..training.guards import check_paths, check_positive
 from ..training.scoring import dev_der
 from .attention import logographicity
 from .correlations import Correlation, correlate
 from .measures import ceps, entropy, graphemes
 from .plots import plot_correlations, plot_curves
+from .sheet import SheetRow, read_sheet
 from .spellings import WRITTEN, check_script, speller
 from .tables import phoneme_inventory
-
-log = logging.getLogger("ctcdiac")
 
 LONGEST = 15  # seconds, as in the paper
 LOGOGRAPHIC = 0.05  # the share of Han characters above which a spelling counts as logographic
@@ -44,7 +43,7 @@ class Trial:
 
     language: str
     spelling: str
-    spell: recipe.Spell
+    spell: Callable[[str], Sequence[str]]
     train: list[Row]
     test: list[Row]
     phonemes: float | None
@@ -71,52 +70,46 @@ def run_study(
     check_paths(plan=plan, output=output)
     check_positive(seconds=seconds)
     settings = recipe.Settings(epochs=epochs, seed=seed)
-    trials = [_trial(row, phoible) for row in open_manifest(plan, text_column="spelling")]
+    trials = [_trial(row, Path(plan).parent, phoible) for row in read_sheet(plan, "spelling")]
     if not trials:
         raise InputError(f"{plan} has no rows")
-    output = Path(output)
-    claim_folder(output, {"study": True})
+    with claimed(output, {"study": True}):
+        table, curves = [], {}
+        for number, trial in enumerate(trials, 1):
+            name = re.sub(r"[^\w-]", "_", f"{number}-{trial.language}-{trial.spelling}")
+            folder, corpus = Path(output, name), fingerprint([*trial.train, *trial.test])
+            with claimed(folder, {"corpus": corpus, "seconds": seconds, "epochs": epochs, "seed": seed}):
+                log.info("%s, of %d settings", name, len(trials))
+                if not (record := folder / "result.json").exists():
+                    _save(record, _run_trial(trial, folder / "model", seconds, settings, device))
+            result = json.loads(record.read_bytes())
+            if with_logographicity and trial.spelling == WRITTEN and result["logographicity_pct"] is None:
+                measured = logographicity(transcripts(trial.train), trial.language, seed=seed)
+                _save(record, result := result | {"logographicity_pct": 100 * measured.s_token()})
+            curves[name] = result.pop("curve")
+            table.append(result | {"phonemes": trial.phonemes})
 
-    table, curves = [], {}
-    for number, trial in enumerate(trials, 1):
-        name = re.sub(r"[^\w-]", "_", f"{number}-{trial.language}-{trial.spelling}")
-        corpus = fingerprint([*trial.train, *trial.test])
-        claim_folder(output / name, {"corpus": corpus, "seconds": seconds, "epochs": epochs, "seed": seed})
-        log.info("%s, of %d settings", name, len(trials))
-        record = output / name / "result.json"
-        if not record.exists():
-            _save(record, _run_trial(trial, output / name / "model", seconds, settings, device))
-        result = json.loads(record.read_bytes())
-        if with_logographicity and trial.spelling == WRITTEN and result["logographicity_pct"] is None:
-            measured = logographicity(_transcripts(trial.train), trial.language, seed=seed)
-            _save(record, result := result | {"logographicity_pct": 100 * measured.s_token()})
-        curves[name] = result.pop("curve")
-        table.append(result | {"phonemes": trial.phonemes})
-
-    points = [{"setting": name} | point for name, curve in curves.items() for point in curve]
-    _write_csv(output / "table.csv", table[0], table)
-    _write_csv(output / "curves.csv", points[0], points)
-    _write_csv(output / "correlations.csv", Correlation._fields, [c._asdict() for c in correlate(table)])
-    plot_curves(curves, output / "curves.png")
-    plot_correlations(table, output / "scatter.png")
+        points = [{"setting": name} | point for name, curve in curves.items() for point in curve]
+        _write_csv(Path(output, "table.csv"), table[0], table)
+        _write_csv(Path(output, "curves.csv"), points[0], points)
+        _write_csv(Path(output, "correlations.csv"), Correlation._fields, [c._asdict() for c in correlate(table)])
+        plot_curves(curves, Path(output, "curves.png"))
+        plot_correlations(table, Path(output, "scatter.png"))
     return table
 
 
-def _trial(row: Row, phoible: str | os.PathLike | None) -> Trial:
-    def cell(column: str) -> str:
-        if not (value := str(row.get(column) or "").strip()):
+def _trial(row: SheetRow, folder: Path, phoible: str | os.PathLike | None) -> Trial:
+    for column in ("language", "spelling", "train", "test"):
+        if not row.get(column):
             raise row.error(f"no {column}: a plan has the columns language, spelling, train and test")
-        return value
-
-    language, spelling = cell("language").lower(), cell("spelling").lower()
-    train, test = (list(read_manifest(row.manifest.folder / cell(column))) for column in ("train", "test"))
-    code = str(row.get("iso639_3") or "").strip()
+    language, spelling, code = row.get("language").lower(), row.get("spelling").lower(), row.get("iso639_3")
+    train, test = (list(read_manifest(folder / row.get(column))) for column in ("train", "test"))
     phonemes = phoneme_inventory(phoible, code) if phoible and code else None
     if not language[0].isalpha():  # a spreadsheet would take it for a formula
         raise row.error(f"the language must be a code or a name, got {language!r}")
     try:
         spell = speller(spelling, language)
-        check_script(_transcripts(train), spelling, language)
+        check_script(transcripts(train), spelling, language)
     except InputError as error:
         raise row.error(str(error)) from error
     return Trial(language, spelling, spell, train, test, phonemes)
@@ -129,13 +122,12 @@ def _run_trial(
     if not test:
         raise InputError(f"{trial.test[0].manifest.path} has no clip of up to {LONGEST} s that can be read")
     shutil.rmtree(folder, ignore_errors=True)  # what an interrupted run of this same trial left
-    report = recipe.train(
-        rows, folder, dev=[row for row, _ in test], spell=trial.spell, settings=settings, device=device
-    )
+    dev, language = [row for row, _ in test], trial.language if trial.language in LANGUAGES else "ar"
+    report = recipe.train(rows, folder, dev=dev, language=language, spell=trial.spell, settings=settings, device=device)
     curve = [{"epoch": p.epoch, "loss": p.loss, "cer_pct": 100 * (p.dev_error or 0)} for p in report.curve]
     cer, der = curve[-1]["cer_pct"] / 100, None
     if trial.spelling in targets.SPELLINGS:
-        model, texts = WhisperCTC.load(folder, device), [row.text for row, _ in test]
+        model, texts = WhisperCTC.load(folder, device), [row.text for row in dev]
         outputs = (model(samples) for _, samples in test)
         der = 100 * dev_der(texts, outputs, model.vocabulary, get_orthography(trial.language))
 
@@ -151,7 +143,7 @@ def _run_trial(
         "ceps": ceps(
             cer,
             seconds=sum(len(samples) for _, samples in test) / RATE,
-            characters=sum(len(trial.spell(row.text)) for row, _ in test),
+            characters=sum(len(trial.spell(row.text)) for row in dev),
         ),
         "der_pct": der,
         "logographicity_pct": None,
@@ -173,20 +165,13 @@ def _budget(rows: Sequence[Row], seconds: float, seed: int) -> list[Row]:
     )
 
 
-def _transcripts(rows: Iterable[Row]) -> Iterator[str]:
-    for row in rows:
-        with suppress(InputError):
-            yield row.text
-
-
 def _save(path: Path, result: Mapping[str, Any]) -> None:
-    partial = path.with_suffix(".partial")
-    partial.write_text(json.dumps(result, indent=1) + "\n")
-    partial.replace(path)
+    with creating(path, replace=True) as scratch:
+        scratch.write_text(json.dumps(result, indent=1) + "\n")
 
 
 def _write_csv(path: Path, columns: Iterable[str], rows: Iterable[Mapping[str, Any]]) -> None:
-    with path.open("w", encoding="utf-8", newline="") as file:
+    with creating(path, replace=True) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
         writer = csv.DictWriter(file, list(columns))
         writer.writeheader()
         writer.writerows({k: f"{v:.5g}" if isinstance(v, float) else v for k, v in row.items()} for row in rows)

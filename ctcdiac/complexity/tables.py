@@ -1,21 +1,38 @@
-"""The tables that users name: PHOIBLE's inventories, a recogniser's output, and the results of a study."""
+"""The files that users name: texts, PHOIBLE's inventories, a recogniser's output, and the results of a study."""
 
 import math
 import os
 import re
 import warnings
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from pathlib import Path
 from statistics import fmean
 from unicodedata import normalize
 
 from ..errors import InputError
+from ..files import read_text
 from ..manifest import Row, open_manifest
+from ..manifest.json_rows import JSON_SUFFIXES
 from .correlations import ERRORS, MEASURES, Setting, having
+from .measures import ceps, cer
+from .sheet import SheetRow, read_sheet
+from .spellings import clean
 
+_MANIFESTS = (*JSON_SUFFIXES, ".csv", ".tsv", ".parquet")
 _NO_VALUE = ("", "-", "na", "n/a", "nan", "none")
 _SUMMARY_ROWS = ("total", "sum", "mean", "average")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}([,.' ]\d{3})+")
+
+
+def read_texts(path: str | os.PathLike, text_column: str | None = None) -> list[str]:
+    """The transcripts of a manifest, or the lines of any other file."""
+    if os.path.isdir(path) or Path(path).suffix.lower() in _MANIFESTS:
+        texts = [row.text for row in open_manifest(path, text_column=text_column)]
+    else:
+        texts = read_text(path).rstrip().split("\n")
+    if not any(character.isalpha() for text in texts for character in text):
+        raise InputError(f"{path} has no letters")
+    return texts
 
 
 def phoneme_inventory(table: str | os.PathLike, code: str) -> float:
@@ -24,26 +41,21 @@ def phoneme_inventory(table: str | os.PathLike, code: str) -> float:
     `table` is `phoible.csv`, with a row for each phoneme, or has a row for each inventory and its size in
     a `phonemes` column.
     """
-    return phoneme_inventories(table, [code])[0]
-
-
-def phoneme_inventories(table: str | os.PathLike, codes: Sequence[str]) -> list[float]:
-    """`phoneme_inventory` for each code, from one pass over the table."""
-    sizes = {str(code).lower(): Counter[str]() for code in codes}
-    for row in open_manifest(table, text_column="inventory_id"):
-        for code in {_label(row, name).lower().rstrip(".") for name in ("iso639_3", "glottocode")} & sizes.keys():
+    sizes = Counter[str]()
+    for row in read_sheet(table, "inventory_id"):
+        if str(code).lower() in (_label(row, name).lower().rstrip(".") for name in ("iso639_3", "glottocode")):
             inventory, size = _label(row, "inventory_id"), _number(row, "phonemes")
             if not inventory or not (size or _label(row, "phoneme")):
                 raise row.error("a row needs an InventoryID, and a Phoneme or a number of phonemes")
-            sizes[code][inventory] = round(size) if size else sizes[code][inventory] + 1
-    if absent := [code for code, found in sizes.items() if not found]:
-        raise InputError(f"{table} has no row for {absent[0]!r}: pass an ISO 639-3 code such as kor, or a Glottocode")
-    return [fmean(sizes[str(code).lower()].values()) for code in codes]
+            sizes[inventory] = round(size) if size else sizes[inventory] + 1
+    if not sizes:
+        raise InputError(f"{table} has no row for {code!r}: pass an ISO 639-3 code such as kor, or a Glottocode")
+    return fmean(sizes.values())
 
 
-def read_recognised(path: str | os.PathLike, text_column: str | None) -> Iterator[tuple[str, str, float]]:
-    """Each row's reference, what a recogniser wrote for it, and its seconds."""
-    total = 0.0
+def recognition_errors(path: str | os.PathLike, text_column: str | None = None) -> tuple[float, float]:
+    """The CER and CEPS of a manifest's `pred_text`, once the texts are `clean`ed."""
+    references, hypotheses, total = [], [], 0.0
     for row in open_manifest(path, text_column=text_column):
         reference, written = row.text, row.get("pred_text")
         seconds = _number(row, "duration") or _number(row, "seconds")  # as `ctcdiac batch` names it
@@ -52,13 +64,16 @@ def read_recognised(path: str | os.PathLike, text_column: str | None) -> Iterato
         if not isinstance(written, str) or not seconds:
             raise row.error("a row needs a pred_text, and a duration in seconds such as 2.5")
         total += seconds
-        yield reference, written, seconds
+        references.append(clean(reference))
+        hypotheses.append(clean(written))
+    rate = cer(references, hypotheses)
+    return rate, ceps(rate, seconds=total, characters=sum(map(len, references)))
 
 
 def read_table(path: str | os.PathLike) -> list[Setting]:
     """The settings in a table like the one that a study writes. An entropy that cannot be is left out."""
     table: list[Setting] = []
-    for row in open_manifest(path, text_column=ERRORS[0]):
+    for row in read_sheet(path, *ERRORS):
         labels = {name: _label(row, name) for name in ("language", "writing_system", "script_type")}
         if labels["language"].lower() in _SUMMARY_ROWS:
             continue
@@ -74,12 +89,12 @@ def read_table(path: str | os.PathLike) -> list[Setting]:
     return table
 
 
-def _label(row: Row, column: str) -> str:
+def _label(row: Row | SheetRow, column: str) -> str:
     value = row.get(column)
     return "" if value is None else normalize("NFKC", str(value)).strip()
 
 
-def _number(row: Row, column: str) -> float | None:
+def _number(row: Row | SheetRow, column: str) -> float | None:
     """Only graphemes run into thousands, and only the others have decimals, so no comma is ambiguous."""
     typed = _label(row, column)
     if typed.lower() in _NO_VALUE:

@@ -2,7 +2,8 @@
 
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -37,18 +38,30 @@ def write(folder: str | os.PathLike, name: str, network: nn.Module, **settings: 
             scratch.write_bytes(content)
 
 
-def read(folder: str | os.PathLike, name: str, build: Callable[[dict], Module]) -> tuple[Module, dict]:
-    """The network that `build` makes from the settings, with the stored weights; and those settings."""
-    try:
+def read_settings(folder: str | os.PathLike, name: str) -> dict[str, Any]:
+    with _reading(folder):
         settings = json.loads(Path(folder, f"{name}.json").read_bytes())
         if (version := settings["format_version"]) != FORMAT_VERSION:
             raise ModelError(f"{folder} has format version {version}; this ctcdiac reads {FORMAT_VERSION}")
+    return settings
+
+
+def read(folder: str | os.PathLike, name: str, build: Callable[[dict], Module]) -> tuple[Module, dict]:
+    """The network that `build` makes from the settings, with the stored weights; and those settings."""
+    settings = read_settings(folder, name)
+    with _reading(folder):
         stored = load_file(Path(folder, f"{name}.safetensors"))
         with torch.random.fork_rng(devices=[]):  # leave the caller's random numbers alone
             network = build(settings).float()  # whatever the default type
         network.load_state_dict(
             {key: stored[key].float() * stored.get(f"{key}.scale", 1) for key in network.state_dict()}
         )
+    return network, settings
+
+
+@contextmanager
+def _reading(folder: str | os.PathLike) -> Iterator[None]:
+    try:
+        yield
     except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
         raise ModelError(f"cannot load {folder}, which is damaged: {error!r}") from error
-    return network, settings

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import TrainingError
+from ..files import creating, locked
 from ..manifest import Row
 
 RUN_FILE = "run.json"
@@ -17,22 +18,32 @@ FAILED = "failed-"  # and a number: what a failed run had saved
 FORMAT_VERSION = 1
 
 
-def claim_folder(folder: str | os.PathLike, settings: Mapping[str, Any]) -> None:
-    """Make `folder` this run's. It must be new, empty, or left by a run with the same `settings`."""
-    folder, record = Path(folder), Path(folder, RUN_FILE)
-    run = json.loads(json.dumps({"format_version": FORMAT_VERSION, **settings}, default=str))
-    if folder.exists() and not folder.is_dir():
+@contextmanager
+def exclusive(folder: str | os.PathLike) -> Iterator[None]:
+    """Refuse other runs on `folder`. The lock lies inside it, since its parent may be read-only."""
+    if os.path.isfile(folder):
         raise TrainingError(f"{folder} is a file: name a new folder for the model")
-    folder.mkdir(parents=True, exist_ok=True)
-    earlier = _read_record(record)
-    if earlier == run:
-        return
-    if earlier is None and any(folder.iterdir()):
-        raise TrainingError(f"{folder} is not empty, and is not from a training run: name a new folder")
-    if earlier is not None and _saved(folder):
-        changed = ", ".join(sorted(key for key in run | earlier if run.get(key) != earlier.get(key)))
-        raise TrainingError(f"{folder} holds a run that differs in {changed}: name a new folder")
-    record.write_text(json.dumps(run, indent=1) + "\n")
+    with locked(Path(folder, "run")):
+        yield
+
+
+@contextmanager
+def claimed(folder: str | os.PathLike, settings: Mapping[str, Any]) -> Iterator[None]:
+    """Make `folder` this run's alone. It must be new, empty, or left by a run with the same `settings`."""
+    run, record = (
+        json.loads(json.dumps({"format_version": FORMAT_VERSION, **settings}, default=str)),
+        Path(folder, RUN_FILE),
+    )
+    with exclusive(folder):
+        if (earlier := _read_record(record)) != run:
+            if earlier is None and (record.exists() or _saved(folder)):
+                raise TrainingError(f"{folder} is not empty, and is not from a training run: name a new folder")
+            if earlier and _saved(folder):
+                changed = ", ".join(sorted(key for key in run | earlier if run.get(key) != earlier.get(key)))
+                raise TrainingError(f"{folder} holds a run that differs in {changed}: name a new folder")
+            with creating(record, replace=True) as scratch:
+                scratch.write_text(json.dumps(run, indent=1) + "\n")
+        yield
 
 
 @contextmanager
@@ -41,7 +52,7 @@ def freed_on_failure(folder: str | os.PathLike) -> Iterator[None]:
     try:
         yield
     except TrainingError as error:
-        if not (saved := _saved(Path(folder))):
+        if not (saved := _saved(folder)):
             raise
         aside = next(path for n in itertools.count(1) if not (path := Path(folder, f"{FAILED}{n}")).exists())
         aside.mkdir()
@@ -52,11 +63,16 @@ def freed_on_failure(folder: str | os.PathLike) -> Iterator[None]:
 
 def fingerprint(rows: Iterable[Row]) -> str:
     """What tells one corpus from another, wherever it lies."""
-    return hashlib.sha256(ascii([row.content for row in rows]).encode()).hexdigest()[:16]
+    digest = hashlib.sha256(b"[")
+    for number, row in enumerate(rows):  # one at a time, since a row may hold its audio
+        digest.update(f"{', ' if number else ''}{row.content!a}".encode())
+    digest.update(b"]")
+    return digest.hexdigest()[:16]
 
 
-def _saved(folder: Path) -> list[Path]:
-    return [path for path in folder.iterdir() if path.name != RUN_FILE and not path.name.startswith(FAILED)]
+def _saved(folder: str | os.PathLike) -> list[Path]:
+    bookkeeping = (RUN_FILE, f"{FAILED}[0-9]*", ".*.lock", "*.ctcdiac-partial")
+    return [path for path in Path(folder).iterdir() if not any(map(path.match, bookkeeping))]
 
 
 def _read_record(path: Path) -> dict[str, Any] | None:

@@ -6,27 +6,27 @@ from contextlib import suppress
 
 import numpy as np
 
-from .. import metrics
+from ..acoustic.targets import UNKNOWN
 from ..errors import AlignmentError, require
 from ..lattice import build_lattice
 from ..orthography import Orthography
 from ..search import viterbi
 from ..vocabulary import Vocabulary
-from .targets import fully_marked
+from .known import known_readings
 
 
 def dev_der(
     texts: Sequence[str], outputs: Iterable[np.ndarray], vocabulary: Vocabulary, orthography: Orthography
 ) -> float:
-    """The DER of the audio alone. A text's bare letters count only if it is fully marked."""
-    errors = total = 0
-    for text, complete, log_probs in zip(texts, fully_marked(texts, orthography), outputs, strict=True):
+    """The DER of the audio alone, over the letters whose reading is known."""
+    wrong = []
+    for text, known, log_probs in zip(texts, known_readings(texts, orthography), outputs, strict=True):
         restored = orthography.strip(text)
         with suppress(AlignmentError):  # a text too long for its audio stays bare
             restored = viterbi(log_probs, build_lattice(restored, vocabulary, language=orthography)).text
-        counts = metrics.compare([text], [restored], language=orthography).der(no_diacritic=complete)
-        errors, total = errors + int(counts.part.sum()), total + int(counts.whole.sum())
-    return errors / max(total, 1)
+        pairs = zip(known, orthography.slots(restored), strict=True)
+        wrong += [reading != unit.reading for reading, unit in pairs if reading != UNKNOWN]
+    return sum(wrong) / max(len(wrong), 1)
 
 
 def token_error_rate(targets: Sequence[Sequence[str]], outputs: Iterable[np.ndarray], vocabulary: Vocabulary) -> float:

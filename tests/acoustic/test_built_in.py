@@ -119,7 +119,7 @@ def test_features_and_encoder_are_whispers():
 
 def test_a_folder_survives_saving_and_merging(unmerged, tmp_path, monkeypatch):
     monkeypatch.setattr(int8, "use_int8", lambda network: None)  # as on a GPU
-    whisper.write_folder(tmp_path, unmerged.network, unmerged.vocabulary)
+    whisper.write_folder(tmp_path, unmerged.network, unmerged.vocabulary, "ar")
     np.testing.assert_allclose(WhisperCTC.load(tmp_path, "cpu")(NOISE), unmerged(NOISE), atol=1e-3)
 
 

@@ -7,6 +7,7 @@ import pytest
 
 from ctcdiac.cli import main
 from ctcdiac.training import recipe
+from ctcdiac.training.folder import exclusive
 
 PNG = b"\x89PNG"
 
@@ -89,6 +90,7 @@ def test_a_character_that_no_font_has_is_drawn_as_its_number(tmp_path, capsys):
     assert "aU+5ABCD" in (tmp_path / "plot.svg").read_text()
 
 
+@pytest.mark.slow
 def test_logographicity_prints_both_variants_and_draws_the_attention(tmp_path, capsys):
     text, plot = write(tmp_path / "en.txt", "the cat sat mat hat\n"), tmp_path / "attention.png"
     printed = complexity(capsys, "logographicity", text, "--language", "en", "--epochs", 1, "--plot", plot)
@@ -109,6 +111,8 @@ def plan(tmp_path):
     return write(tmp_path / "plan.csv", "language,spelling,train,test,iso639_3\n" + settings)
 
 
+@pytest.mark.slow
+@pytest.mark.network
 def test_a_study_trains_each_spelling_once(plan, tmp_path, capsys, monkeypatch):
     monkeypatch.setattr(recipe.Settings, "__init__", partialmethod(recipe.Settings.__init__, batch_seconds=2))
     phoible = write(tmp_path / "phoible.csv", "inventory_id,iso639_3,phonemes\n1,ces,39\n")
@@ -133,6 +137,8 @@ def test_a_study_trains_each_spelling_once(plan, tmp_path, capsys, monkeypatch):
 
 def test_a_study_that_cannot_run_says_why(plan, tmp_path, capsys):
     assert "lower the seconds" in complexity(capsys, "study", plan, "-o", tmp_path / "study")
+    with exclusive(tmp_path / "study"):
+        assert "another job is writing" in complexity(capsys, "study", plan, "-o", tmp_path / "study")
     assert "not empty" in complexity(capsys, "study", plan, "-o", tmp_path)
     write(plan, plan.read_text().replace("mark", "runes"))
     assert "line 3: unknown spelling 'runes'" in complexity(capsys, "study", plan, "-o", tmp_path / "other")

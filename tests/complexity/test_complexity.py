@@ -117,6 +117,8 @@ def test_correlations_leave_out_gaps_constants_and_an_impossible_entropy(tmp_pat
         ("cer_pct,graphemes\nabout 5,20\n", "line 2: cer_pct must be a number"),
         ("cer_pct,graphemes\n1,-20\n", "line 2: graphemes must be a number"),
         ("a,b\n1,2\n", "needs a column"),
+        ("cer_pct,graphemes\n1,5,20\n", "line 2: more values than the 2 columns"),
+        ("cer_pct,graphemes,Graphemes\n1,5,20\n", "line 1: two columns are named"),
     ],
 )
 def test_a_table_that_cannot_be_read_says_why(tmp_path, table, cause):
@@ -130,3 +132,17 @@ def test_a_spreadsheets_numbers_are_read_and_its_total_is_no_setting(tmp_path):
     path = tmp_path / "table.csv"
     path.write_text("Language;CER pct;Graphemes\nA;78,63%;1.702\nB;1.702;1,702\nTotal;80,332;3404\n")
     assert [(row["cer_pct"], row["graphemes"]) for row in read_table(path)] == [(78.63, 1702), (1.702, 1702)]
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        "\ufeffsep=;\r\nlanguage;cer_pct;graphemes;\r\nA, B;1,5;20;\r\n;;;\r\n",
+        "My results, by language\n\nLanguage\tCER pct\tGraphemes\tphonemes\nA, B\t1.5\t20\n",
+        'language, cer_pct, graphemes\n"A, B", "1,5", 20\nlanguage, cer_pct, graphemes\n',
+    ],
+)
+def test_a_table_reads_the_same_however_it_is_saved(tmp_path, saved):
+    (tmp_path / "table.csv").write_bytes(saved.encode())
+    [row] = read_table(tmp_path / "table.csv")
+    assert (row["language"], row["cer_pct"], row["graphemes"], row["phonemes"]) == ("A, B", 1.5, 20, None)

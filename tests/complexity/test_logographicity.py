@@ -5,7 +5,7 @@ import torch
 from ctcdiac import InputError
 from ctcdiac.complexity import Logographicity, WordAttention, logographicity
 from ctcdiac.complexity.attention import draw_words
-from ctcdiac.complexity.seq2seq import WIDTH, Seq2Seq, TokenGRU
+from ctcdiac.complexity.seq2seq import Seq2Seq
 
 
 def test_the_papers_mask_spares_the_last_row():
@@ -29,20 +29,6 @@ def test_words_with_a_whole_context_come_first_and_unreadable_sentences_never():
 
 
 @torch.no_grad()
-def test_our_gru_computes_what_torchs_does():
-    torch.manual_seed(0)
-    ours, theirs = TokenGRU(9, directions=2), torch.nn.GRU(WIDTH, WIDTH, batch_first=True)
-    for parameter in (ours.embedding, ours.input_bias, ours.recurrent_bias):
-        parameter.normal_()
-    tokens = torch.randint(2, 9, (2, 3, 5))
-    for direction, states in enumerate(ours(tokens)):
-        parameters = (ours.input, ours.recurrent, ours.input_bias, ours.recurrent_bias)
-        for own, other in zip(parameters, theirs.parameters(), strict=True):
-            other.copy_(own[direction].T.squeeze())
-        torch.testing.assert_close(states, theirs(ours.embedding[tokens[direction]])[0], atol=1e-5, rtol=0)
-
-
-@torch.no_grad()
 def test_padding_changes_nothing():
     torch.manual_seed(0)
     model, written = Seq2Seq(9, 9), torch.tensor([[1, 2]])
@@ -52,6 +38,7 @@ def test_padding_changes_nothing():
     torch.testing.assert_close(padded_attention[..., :3], attention)
 
 
+@pytest.mark.slow
 def test_the_model_learns_to_spell_from_sound():
     lines = [word + "!" * count for word in ("ma", "to", "pes", "luk") for count in range(10)]
     result = logographicity([*lines, "line 1"], "cs", epochs=25)

@@ -1,6 +1,8 @@
 import json
 import lzma
 import pickle
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from unicodedata import normalize
 
@@ -11,15 +13,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ctcdiac import InputError, ModelError, TrainingError
+from ctcdiac.cli._prior import main
 from ctcdiac.languages import load_prior
+from ctcdiac.languages.arabic import prior_training
+from ctcdiac.languages.arabic.prior_batches import batches, encode_corpus
 from ctcdiac.languages.arabic.prior_input import FIRST_LETTER, PAD
-from ctcdiac.languages.arabic.prior_network import WINDOW, Network, save_network
+from ctcdiac.languages.arabic.prior_network import WINDOW, PriorNetwork, save_network
 from ctcdiac.metrics import der
 from ctcdiac.orthography.arabic import ARABIC, CLASSES, DAMMA, FATHA
 from ctcdiac.orthography.conventions import UNKNOWN
 from ctcdiac.runtime.lstm import BiLSTM, FrozenBiLSTM
-from ctcdiac.training.fragments import batches, encode_corpus
-from ctcdiac.training.prior import hold_out, main, train_prior
+from ctcdiac.training.folder import exclusive
+from ctcdiac.training.prior import train_prior
 
 MARKED = "ذَهَبَ الطَّالِبُ إِلَى الْمَدْرَسَةِ فِي الصَّبَاحِ، ثُمَّ رَجَعَ مِنَ السُّوقِ."
 BARE = ARABIC.strip(MARKED)
@@ -99,7 +104,7 @@ def test_arguments_of_the_wrong_type_are_named():
 def test_bad_folders_are_named(tmp_path):
     with pytest.raises(ModelError, match="no text prior 'cs'"):
         load_prior("cs")
-    save_network(Network(16), tmp_path)
+    save_network(PriorNetwork(16), tmp_path)
     for config, message in (
         ({"format_version": 2}, "format version 2"),
         ({"format_version": 1, "width": 32}, "damaged"),
@@ -121,36 +126,50 @@ def test_a_pass_has_every_word_once(augment):
         assert (labels[symbols < FIRST_LETTER] == UNKNOWN).all()
 
 
+@pytest.mark.slow
 def test_training_learns_from_known_letters_only(tmp_path, monkeypatch):
-    steps = iter(range(1000))
-    monkeypatch.setattr("ctcdiac.training.prior.monotonic", lambda: next(steps))
-    corpus = encode_corpus(["كُتِبَ"] * 4 + ["كتب"] * 40)
-    train_prior([corpus], {"dev": corpus}, tmp_path, seconds=150, batch_size=1000, width=32)
+    steps, text = iter(range(1000)), tmp_path / "text.txt"
+    monkeypatch.setattr(prior_training, "monotonic", lambda: next(steps))
+    monkeypatch.setattr(prior_training, "WIDTH", 32)
+    text.write_text("\n".join(["كُتِبَ"] * 4 + ["كتب"] * 40), encoding="utf-8")
+    train_prior([text], tmp_path, dev=[text], seconds=150, batch_size=1000)
     assert mark("كتب", load_prior(tmp_path)) == "كُتِبَ"
 
 
 def test_held_out_lines_are_not_trained_on():
     lines = list(map(str, range(2000)))
-    train, held = hold_out(lines)
+    train, held = prior_training.hold_out(lines)
     assert len(held) == 40 and sorted(train + held, key=int) == lines
 
 
-def test_the_command(tmp_path, monkeypatch):
-    monkeypatch.setattr("ctcdiac.training.prior.Network", lambda width: Network(16))
-    text, options = tmp_path / "text.txt", ["-o", str(tmp_path / "prior"), "--seconds", "0.01"]
+@pytest.mark.slow
+def test_the_command(tmp_path):
+    save_network(PriorNetwork(16), tmp_path / "start")
+    text, options = tmp_path / "text.txt", ["--start", str(tmp_path / "start"), "--seconds", "0.01"]
     text.write_text(MARKED, encoding="utf-8")
-    main([f"{text}:2", "--dev", str(text), *options])
+    command = [sys.executable, "-m", "ctcdiac.training.prior", f"{text}:2", "--dev", text, "-o", tmp_path / "prior"]
+    assert "temperature" in subprocess.check_output([*command, *options], stderr=subprocess.STDOUT, text=True)
     assert load_prior(tmp_path / "prior")("كتب").shape == (3, ARABIC.width)
     text.write_text("كتب الولد", encoding="utf-8")
-    with pytest.raises(InputError, match="no marked Arabic text"):
-        main([str(text), *options])
+    with pytest.raises(SystemExit, match="no marked Arabic text"):
+        main([str(text), "-o", str(tmp_path / "other"), *options])
+
+
+def test_a_second_run_on_one_folder_is_refused(tmp_path):
+    with exclusive(tmp_path), pytest.raises(InputError, match="another job is writing"):
+        train_prior(["text.txt"], tmp_path, seconds=1)
+
+
+def test_a_torch_without_muon_trains_with_adam(monkeypatch):
+    monkeypatch.delattr(torch.optim, "Muon", raising=False)
+    assert {type(each) for each in prior_training._optimizers(PriorNetwork(16), on_gpu=True)} == {torch.optim.AdamW}
 
 
 def test_training_never_overwrites_a_prior(tmp_path):
-    save_network(Network(16), tmp_path)
+    save_network(PriorNetwork(16), tmp_path)
     weights = (tmp_path / "prior.safetensors").read_bytes()
     with pytest.raises(TrainingError, match="already holds a prior"):
-        train_prior([encode_corpus([MARKED])], {}, tmp_path, seconds=0.01, batch_size=100, width=16)
+        train_prior(["text.txt"], tmp_path, seconds=0.01)
     assert (tmp_path / "prior.safetensors").read_bytes() == weights
 
 
@@ -161,5 +180,5 @@ def test_training_never_overwrites_a_prior(tmp_path):
 )
 def test_an_unreadable_training_text_is_named(tmp_path, name, content):
     (tmp_path / name).write_bytes(content)
-    with pytest.raises(InputError, match=f"cannot read .*{name}"):
-        main([str(tmp_path / name), "-o", str(tmp_path / "prior"), "--seconds", "1"])
+    with pytest.raises(InputError, match=f"{name} is not UTF-8"):
+        train_prior([tmp_path / name], tmp_path / "prior", seconds=1)

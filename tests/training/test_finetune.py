@@ -6,6 +6,8 @@ import shutil
 import socket
 import subprocess
 import sys
+from contextlib import ExitStack
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -15,13 +17,16 @@ import tiny_models
 import torch
 import transformers
 
-from ctcdiac import Diacritizer, InputError, ModelError, TrainingError, metrics
+from ctcdiac import Diacritizer, InputError, ModelError, Orthography, TrainingError, metrics, viterbi
+from ctcdiac.acoustic.targets import Spelling
 from ctcdiac.manifest import read_manifest
 from ctcdiac.orthography.arabic import ARABIC, DAMMA, FATHA, KASRA
 from ctcdiac.training.finetune import finetune, trainer
 from ctcdiac.training.finetune.checkpoint import read_checkpoint, with_vocabulary
+from ctcdiac.training.folder import exclusive
 from ctcdiac.training.guards import check_not_blank
-from ctcdiac.training.targets import Speller
+
+pytestmark = pytest.mark.slow
 
 LETTERS, VOWELS = "بتك", (FATHA, DAMMA, KASRA)
 PITCHES = dict(zip([*LETTERS, *VOWELS, " "], np.geomspace(300, 6000, 7), strict=True))
@@ -94,7 +99,8 @@ def test_the_model_learns_and_loads_here_and_in_plain_transformers(tmp_path, row
     summary = finetune(rows, tmp_path, checkpoint, dev=dev, **settings)
     assert (summary.kept, summary.dropped) == (48, {})
     assert summary.dev_der < 0.15  # chance is 0.67 at best
-    assert json.loads((tmp_path / "config.json").read_text())["ctcdiac_format"] == 1
+    config = json.loads((tmp_path / "config.json").read_text())
+    assert (config["ctcdiac_format"], config["ctcdiac_language"]) == (1, "ar")
 
     diacritizer = Diacritizer(model=tmp_path, prior=False)
     assert ("<unkdiac>" in diacritizer.model.vocabulary.tokens) == (unknown_marks == "token")
@@ -115,7 +121,7 @@ def test_other_kinds_of_checkpoint(tmp_path, rows, architecture, no_blank_guard)
     finetune(write_manifest(tmp_path / "a.jsonl", short), tmp_path / "out", start, **SETTINGS | {"epochs": 2})
     vocabulary = Diacritizer(model=tmp_path / "out", prior=False).model.vocabulary
     assert (vocabulary.tokens, vocabulary.blank) == (
-        Speller(ARABIC, special_tokens=True).vocabulary().tokens,
+        Spelling(ARABIC, special_tokens=True).vocabulary().tokens,
         0,
     )
     before, after = weights(start), weights(tmp_path / "out")
@@ -124,7 +130,7 @@ def test_other_kinds_of_checkpoint(tmp_path, rows, architecture, no_blank_guard)
 
 def test_tokens_that_the_checkpoint_knew_keep_their_weights(tmp_path):
     old, _ = read_checkpoint(str(tiny_models.save(tmp_path)), "ar")
-    vocabulary = Speller(ARABIC).vocabulary()
+    vocabulary = Spelling(ARABIC).vocabulary()
     new = with_vocabulary(old, vocabulary)
     for token in ("<pad>", "|", "ب", FATHA):
         old_row = old.lm_head.weight[tiny_models.TOKENS.index(token)]
@@ -161,6 +167,63 @@ def test_an_interrupted_run_resumes_and_ends_as_a_whole_one(tmp_path, rows, monk
     torch.testing.assert_close(weights(tmp_path / "cut"), weights(tmp_path / "whole"))
 
 
+def test_a_run_of_format_1_resumes(tmp_path, monkeypatch, no_blank_guard):
+    """The two stored files are from the first release, which was given these same arguments."""
+    stored, steps = Path(__file__).with_name("format_1") / "finetune", []
+    monkeypatch.chdir(tmp_path)
+    rows, start = write_corpus(tmp_path, "train", 8, seed=0), tiny_models.save(Path("start"))
+
+    def interrupt_once(_, step):
+        steps.append(step)
+        if steps == [1, 2, 3, 4]:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(trainer, "check_loss", interrupt_once)
+    settings = {"spelling": "fused", "epochs": 2, "batch_size": 4, "device": "cpu"}
+    with pytest.raises(KeyboardInterrupt):
+        finetune(rows, "cut", start, **settings)
+    shutil.copy(stored / "run.json", "cut")
+    finetune(rows, "cut", start, **settings)
+    assert steps == [1, 2, 3, 4, 3, 4]
+    assert json.loads(Path("cut/vocab.json").read_bytes()) == json.loads((stored / "vocab.json").read_bytes())
+
+
+@pytest.mark.parametrize("unknown_marks", ["token", "lattice"])
+def test_a_mark_that_a_mostly_marked_row_lacks_is_not_taught_as_no_mark(
+    tmp_path, rows, checkpoint, monkeypatch, unknown_marks
+):
+    def inspect(self, _):
+        [clip], vocabulary = self.clips, self.acoustic.vocabulary
+        if unknown_marks == "token":
+            assert [vocabulary.tokens[column] for column in clip.words[0]] == [*"بَتَكَا", "<nodiac>", "ب", "<unkdiac>"]
+        else:
+            said = [vocabulary.tokens.index(token) for token in "بَتَكَاُبُ"]
+            assert viterbi(5 * np.eye(len(vocabulary))[said], self._lattice(clip)).text == "بَتَكَابُ"
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(trainer.CTCTrainer, "train", inspect)
+    mostly = write_manifest(tmp_path / "a.jsonl", [{"path": str(rows[-1].audio), "text": "بَتَكَاب"}])
+    with pytest.raises(KeyboardInterrupt):
+        finetune(mostly, tmp_path / "out", checkpoint, unknown_marks=unknown_marks)
+
+
+@pytest.mark.parametrize(("given", "expected"), [({}, 3), ({"max_steps": 50}, 5), ({"warmup_steps": 0}, 0)])
+def test_a_tenth_of_the_steps_warm_up(tmp_path, rows, checkpoint, monkeypatch, given, expected):
+    def inspect(self, *_):
+        raise KeyboardInterrupt(self.args.get_warmup_steps(self.state.max_steps), self.state.max_steps)
+
+    monkeypatch.setattr(trainer.CTCTrainer, "training_step", inspect)
+    with pytest.raises(KeyboardInterrupt) as stopped:
+        finetune(rows[-9:], tmp_path, checkpoint, batch_size=2, gradient_accumulation_steps=2, **given)
+    assert stopped.value.args == (expected, given.get("max_steps", 30))
+
+
+def test_an_orthography_of_ones_own_is_stored_as_null(tmp_path, rows, checkpoint, no_blank_guard):
+    own = Orthography("Tones", {letter: tuple(letter + mark for mark in ("", *VOWELS)) for letter in LETTERS})
+    finetune(rows[-4:], tmp_path, checkpoint, language=own, epochs=1)
+    assert json.loads((tmp_path / "config.json").read_text())["ctcdiac_language"] is None
+
+
 def test_two_processes_train_as_one_does_with_twice_the_batch(tmp_path, folder, rows, dev, checkpoint, no_blank_guard):
     settings = SETTINGS | {
         "epochs": 2,
@@ -174,6 +237,11 @@ from ctcdiac.manifest import read_manifest
 from ctcdiac.training.finetune import finetune, trainer
 trainer.check_not_blank = lambda *_: None
 rows, dev = map(read_manifest, [{str(folder / "train.jsonl")!r}, {str(folder / "dev.jsonl")!r}])
+rows, dev = list(rows), list(dev)
+try:
+    finetune(rows, {str(tmp_path / "busy")!r}, {str(checkpoint)!r}, device="cpu")
+except ValueError as error:
+    print(error)
 print(finetune(rows, {str(tmp_path / "two")!r}, {str(checkpoint)!r}, dev=dev, **{settings}).dev_der)
 """
     with socket.socket() as spare:
@@ -186,6 +254,8 @@ print(finetune(rows, {str(tmp_path / "two")!r}, {str(checkpoint)!r}, dev=dev, **
         "LOCAL_WORLD_SIZE": "2",
     }
     shared |= {"OMP_NUM_THREADS": "1", "GLOO_SOCKET_IFNAME": socket.if_indextoname(1)}
+    busy = ExitStack()
+    busy.enter_context(exclusive(tmp_path / "busy"))
     processes = [
         subprocess.Popen(
             [sys.executable, "-c", script],
@@ -198,8 +268,11 @@ print(finetune(rows, {str(tmp_path / "two")!r}, {str(checkpoint)!r}, dev=dev, **
     try:
         one = finetune(rows, tmp_path / "one", checkpoint, dev=dev, gradient_accumulation_steps=2, **settings)
         for process in processes:
-            assert float(process.communicate(timeout=300)[0].splitlines()[-1]) == one.dev_der
+            printed = process.communicate(timeout=300)[0]
+            assert "another job is writing" in printed  # each process of the first run was refused
+            assert float(printed.splitlines()[-1]) == one.dev_der
     finally:
+        busy.close()
         for process in processes:
             process.kill()
     torch.testing.assert_close(weights(tmp_path / "two"), weights(tmp_path / "one"), atol=1e-4, rtol=0)

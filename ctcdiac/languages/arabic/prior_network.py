@@ -15,7 +15,7 @@ NAME = "prior"
 WINDOW = 40  # the most words that the network sees at once
 
 
-class Network(nn.Module):
+class PriorNetwork(nn.Module):
     """BiLSTMs over letters, then words, then letters. For speed, most weights run only once a word."""
 
     def __init__(self, width: int) -> None:
@@ -51,11 +51,11 @@ class _Residual(nn.Sequential):
         return x + super().forward(x)
 
 
-def save_network(network: Network, folder: Path) -> None:
+def save_network(network: PriorNetwork, folder: Path) -> None:
     storage.write(folder, NAME, network, width=network.width)
 
 
-def load_network(folder: Path) -> Network:
+def load_network(folder: Path) -> PriorNetwork:
     if not storage.holds(folder, NAME):
         raise ModelError(f"no text prior {str(folder)!r}: give 'ar', or a folder that holds {NAME}.json")
-    return storage.read(folder, NAME, lambda settings: Network(settings["width"]))[0]
+    return storage.read(folder, NAME, lambda settings: PriorNetwork(settings["width"]))[0]

@@ -12,9 +12,9 @@ import transformers
 
 from ...acoustic import huggingface
 from ...acoustic.hub import loading
+from ...acoustic.targets import BLANK, DELIMITER
 from ...errors import ModelError
 from ...vocabulary import Vocabulary
-from ..targets import BLANK, DELIMITER
 
 HEADS = ("lm_head", "ctc_head")
 
@@ -48,10 +48,8 @@ def with_vocabulary(network: Any, vocabulary: Vocabulary) -> Any:
         head.bias.zero_()
         for column, token in enumerate(vocabulary.tokens):
             if token in known:
-                head.weight[column], head.bias[column] = (
-                    old_head.weight[known[token]],
-                    old_head.bias[known[token]],
-                )
+                head.weight[column] = old_head.weight[known[token]]
+                head.bias[column] = old_head.bias[known[token]]
     if hasattr(network, "freeze_feature_encoder"):
         network.freeze_feature_encoder()
     return network

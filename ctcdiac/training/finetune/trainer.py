@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import torch
@@ -12,25 +11,18 @@ from transformers.trainer_pt_utils import get_length_grouped_indices
 
 from ...acoustic import chunks
 from ...acoustic.huggingface import HuggingFaceModel, count_frames, extract, quietly
-from ...lattice import build_lattice
-from ...manifest import Row
+from ...acoustic.targets import UNKNOWN
+from ...lattice import Lattice, build_lattice
 from ...orthography import Orthography
-from ..examples import read_samples
+from ..data import Clip
 from ..guards import PROBED_CLIPS, check_loss, check_not_blank, check_not_nan
+from ..known import as_weights
 from ..loss import lattice_loss
 from ..scoring import dev_der
 
 
-@dataclass(frozen=True)
-class Example:
-    row: Row
-    length: int  # in samples
-    complete: bool  # its bare letters are known to be bare
-    target: list[int]
-
-
 class CTCTrainer(transformers.Trainer):
-    """Trains `acoustic.network` on `examples`, and scores it on `dev` by DER."""
+    """Trains `acoustic.network` on `clips`, and scores it on `dev` by DER. A clip holds its row."""
 
     loss_is_scaled_for_ga = False
 
@@ -39,53 +31,52 @@ class CTCTrainer(transformers.Trainer):
         acoustic: HuggingFaceModel,
         tokenizer: Any,
         arguments: transformers.TrainingArguments,
-        examples: list[Example],
-        dev: list[Row],
+        clips: list[Clip],
+        dev: list[Clip],
         orthography: Orthography,
         use_lattice: bool,
     ) -> None:
-        self.probed = dev or [example.row for example in examples[:PROBED_CLIPS]]
+        self.probed = dev or clips[:PROBED_CLIPS]
         super().__init__(
             acoustic.network,
             arguments,
             data_collator=functools.partial(_collate, acoustic.extractor),
-            train_dataset=examples,
+            train_dataset=clips,
             eval_dataset=self.probed,
             processing_class=tokenizer,
         )
-        self.acoustic, self.examples, self.dev = acoustic, examples, dev
+        self.acoustic, self.clips, self.dev = acoustic, clips, dev
         self.orthography, self.use_lattice = orthography, use_lattice
 
     def compute_loss(self, model: Any, inputs: dict[str, Any], *_: Any, **__: Any) -> torch.Tensor:
         """The batch's negative log-likelihood for each target token."""
-        batch: list[Example] = inputs.pop("examples")
-        frames = count_frames(self.acoustic.network, inputs, [example.length for example in batch])
+        batch: list[Clip] = inputs.pop("clips")
+        rate, vocabulary = self.acoustic.sampling_rate, self.acoustic.vocabulary
+        frames = count_frames(self.acoustic.network, inputs, [round(clip.seconds * rate) for clip in batch])
         log_probs = model(**inputs).logits.float().log_softmax(-1)
-        vocabulary, sizes = self.acoustic.vocabulary, [len(example.target) for example in batch]
+        targets = [torch.tensor(clip.words[0]) for clip in batch]  # each holds its delimiters
+        sizes = [len(target) for target in targets]
         if self.use_lattice:
-            lattices = [
-                build_lattice(example.row.text, vocabulary, language=self.orthography, complete=example.complete)
-                for example in batch
-            ]
-            total = lattice_loss(log_probs, lattices, frames).sum()
+            total = lattice_loss(log_probs, [self._lattice(clip) for clip in batch], frames).sum()
         else:
-            targets = torch.tensor([column for example in batch for column in example.target])
             total = torch.nn.functional.ctc_loss(
-                log_probs.transpose(0, 1), targets, frames, torch.tensor(sizes), vocabulary.blank, "sum"
+                log_probs.transpose(0, 1), torch.cat(targets), frames, torch.tensor(sizes), vocabulary.blank, "sum"
             )
         check_loss(total.item(), self.state.global_step + 1)
         return total / sum(sizes)
 
     def evaluate(self, *_: Any, **__: Any) -> dict[str, float]:
         """Each clip runs alone, as it will in use: padding would change its frames."""
-        rows, acoustic = self.probed, self.acoustic
-        outputs = [chunks.log_probs(acoustic, read_samples(row, acoustic.sampling_rate)) for row in rows]
+        acoustic = self.acoustic
+        outputs = [chunks.log_probs(acoustic, clip.audio.samples(acoustic.sampling_rate)) for clip in self.probed]
         check_not_nan(outputs)
         if 2 * self.state.global_step > self.state.max_steps:
             check_not_blank(outputs, acoustic.vocabulary.blank)
         scores = {}
         if self.dev:
-            scores["eval_der"] = dev_der([row.text for row in rows], outputs, acoustic.vocabulary, self.orthography)
+            scores["eval_der"] = dev_der(
+                [clip.text for clip in self.dev], outputs, acoustic.vocabulary, self.orthography
+            )
         [scores] = broadcast_object_list([scores])  # every process must pick the same best checkpoint
         if scores:
             self.log(scores)
@@ -98,8 +89,15 @@ class CTCTrainer(transformers.Trainer):
         if self.args.should_save:
             self.acoustic.extractor.save_pretrained(output_dir or self.args.output_dir)
 
+    def _lattice(self, clip: Clip) -> Lattice:
+        known = as_weights(clip.text, clip.readings, self.orthography)
+        complete = UNKNOWN not in clip.readings
+        return build_lattice(
+            clip.text, self.acoustic.vocabulary, language=self.orthography, prior=known, complete=complete
+        )
+
     def _get_train_sampler(self, *_: Any) -> torch.utils.data.Sampler:
-        return _SimilarLengths([example.length for example in self.examples], self.args)
+        return _SimilarLengths([round(clip.seconds * self.acoustic.sampling_rate) for clip in self.clips], self.args)
 
 
 class _SimilarLengths(torch.utils.data.Sampler):
@@ -120,6 +118,6 @@ class _SimilarLengths(torch.utils.data.Sampler):
         return iter(get_length_grouped_indices(self.lengths, self.batch_size, generator=generator))
 
 
-def _collate(extractor: Any, batch: Sequence[Example]) -> dict[str, Any]:
-    clips = [read_samples(example.row, extractor.sampling_rate) for example in batch]
-    return {**extract(extractor, clips), "examples": list(batch)}
+def _collate(extractor: Any, batch: Sequence[Clip]) -> dict[str, Any]:
+    samples = [clip.audio.samples(extractor.sampling_rate) for clip in batch]
+    return {**extract(extractor, samples), "clips": list(batch)}

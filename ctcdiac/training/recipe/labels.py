@@ -6,91 +6,67 @@ fills the wildcards in itself.
 """
 
 import itertools
-from dataclasses import dataclass, replace
-from functools import cache
+import statistics
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
-from torch import Tensor
 
 from ...acoustic.features import RATE
-from ...languages import get_language
+from ...acoustic.targets import UNKNOWN, UNKNOWN_MARK, Spelling
+from ...languages import Language
 from ...lattice import build_lattice
-from ...orthography import Orthography
 from ...search import viterbi
 from ...vocabulary import Vocabulary
-from ..targets import Speller, encode
+from ..data import Clip, Report
+from ..known import as_weights
 
 WILDCARD = -1  # a target that any marks, or none, satisfy
-
-
-@dataclass(frozen=True, eq=False)
-class Clip:
-    """Speech to train on.
-
-    Attributes:
-        audio: Its samples or, when only the head is trained, the encoder's output for them.
-        words: The target columns of each word.
-        cuts: Once it is aligned: the samples at which each word starts, and then its length.
-    """
-
-    audio: Tensor
-    seconds: float
-    text: str
-    words: list[list[int]]
-    speaker: str = ""
-    complete: bool = True
-    cuts: tuple[int, ...] = ()
 
 
 class Labeller:
     """Writes the targets of a transcript, before and after a model has heard its audio.
 
-    With `as_said`, the model may overrule an Arabic transcript's endings and typos. That takes a model that
+    With `as_said`, the model may overrule a transcript's endings and typos. That takes a model that
     has learnt the sound of a final vowel elsewhere: any other would hear sukun in them all.
     """
 
-    def __init__(self, orthography: Orthography, vocabulary: Vocabulary, as_said: bool) -> None:
-        self.orthography, self.vocabulary, self.as_said = orthography, vocabulary, as_said
-        self._spell = cache(lambda text: encode(Speller(orthography).tokens(text), vocabulary))
+    def __init__(self, language: Language, vocabulary: Vocabulary, as_said: bool) -> None:
+        self.language, self.vocabulary, self.as_said = language, vocabulary, as_said
+        self._columns = {token: column for column, token in enumerate(vocabulary.tokens)} | {UNKNOWN_MARK: WILDCARD}
 
-    def verbatim(self, text: str) -> list[list[int]]:
-        """The target of each word, exactly as it is marked."""
-        return [self._spell(word) for word in text.split()]
+    def targets(self, text: str, readings: Sequence[int] = ()) -> list[list[int]]:
+        """The target of each spoken word, by default exactly as it is marked."""
+        words = Spelling(self.language.orthography).words(text, readings)
+        return [[self._columns[token] for token in word] for word in words]
 
     def written(self, clip: Clip) -> list[list[int]]:
-        """The target of each spoken word, with a wildcard wherever the transcript leaves a doubt."""
-        likely = self.weights(clip.text, clip.complete) == 0
-        readings = iter(np.where(likely.sum(1) == 1, likely.argmax(1), WILDCARD).tolist())
-        words = []
-        for word in clip.text.split():
-            target = []
-            for unit in self.orthography.split(word):
-                if not unit.letter:
-                    target += self._spell(unit.text)
-                elif (reading := next(readings)) == WILDCARD:
-                    target += [*self._spell(unit.letter), WILDCARD]
-                else:
-                    target += self._spell(self.orthography.readings[unit.letter][reading])
-            words.append(target)
-        return [word for word in words if word]
+        """The targets with a wildcard wherever the transcript leaves a doubt."""
+        likely = self._weights(clip) == 0
+        return self.targets(clip.text, np.where(likely.sum(1) == 1, likely.argmax(1), UNKNOWN).tolist())
 
     def heard(self, clip: Clip, log_probs: np.ndarray) -> tuple[Clip, float]:
         """`clip` with the readings and word times that fit the audio best, and the misfit in nats a token."""
-        bare, weights = self.orthography.strip(clip.text), self.weights(clip.text, clip.complete)
-        result = viterbi(log_probs, build_lattice(bare, self.vocabulary, language=self.orthography, prior=weights))
-        targets = self.verbatim(result.text)
-        spoken = [word for word, target in zip(result.words, targets, strict=True) if target]
+        orthography = self.language.orthography
+        lattice = build_lattice(
+            orthography.strip(clip.text), self.vocabulary, language=orthography, prior=self._weights(clip)
+        )
+        result = viterbi(log_probs, lattice)
+        targets, spoken = self.targets(result.text), [word for word in result.words if self.targets(word.text)]
         between = ((before.end + after.start) / 2 for before, after in itertools.pairwise(spoken))
         cuts = tuple(round(seconds * RATE) for seconds in (0, *between, clip.seconds))
         misfit = (float(log_probs.max(1).sum()) - result.score) / sum(map(len, targets))
-        return replace(clip, words=[target for target in targets if target], cuts=cuts), misfit
+        return replace(clip, words=targets, cuts=cuts), misfit
 
-    def weights(self, text: str, complete: bool) -> np.ndarray:
+    def relabelled(self, clips: Sequence[Clip], log_probs: Sequence[np.ndarray], report: Report) -> list[Clip]:
+        """The clips as they are `heard`, without those that fit their text far worse than most."""
+        heard = list(map(self.heard, clips, log_probs))
+        limit = 1 + 4 * statistics.median(misfit for _, misfit in heard)
+        report.dropped.update("text is not what was said" for _, misfit in heard if misfit > limit)
+        return [clip for clip, misfit in heard if misfit <= limit]
+
+    def _weights(self, clip: Clip) -> np.ndarray:
         """For each slot, 0 for the readings that may well have been said, and less for the others."""
-        if label_weights := get_language(self.orthography).label_weights:
-            return label_weights(text, self.as_said)
-        slots = self.orthography.slots(text)
-        weights = np.full((len(slots), self.orthography.width), -np.inf, np.float32)
-        for row, unit in zip(weights, slots, strict=True):
-            row[unit.reading if complete else [i for i, form in enumerate(unit.written) if form]] = 0
-        return weights
+        if self.language.label_weights:  # these also bring the text to one spelling
+            return self.language.label_weights(clip.text, self.as_said)
+        return as_weights(clip.text, clip.readings, self.language.orthography)

@@ -15,11 +15,13 @@ from tqdm import tqdm, trange
 
 from ...acoustic.features import HOP, RATE, features
 from ...acoustic.network import STRIDE, Network
+from ...acoustic.targets import DELIMITER
 from ...vocabulary import Vocabulary
+from ..data import Clip
 from ..guards import check_loss
 from . import splicing
 from .augment import augmented_features
-from .labels import WILDCARD, Clip
+from .labels import WILDCARD
 
 WARM_UP = 0.08
 CHECK_EVERY = 25  # steps: reading the loss makes a GPU wait
@@ -63,15 +65,11 @@ class Criterion:
 
     def __init__(self, vocabulary: Vocabulary, marks: frozenset[str]) -> None:
         tokens = vocabulary.tokens
-        self.blank = vocabulary.blank
-        self.delimiter = [tokens.index(vocabulary.word_delimiter)] if vocabulary.word_delimiter else []
+        self.blank, self.delimiter = vocabulary.blank, tokens.index(DELIMITER)
         self.wild = [self.blank, *(column for column, token in enumerate(tokens) if set(token) <= marks)]
 
-    def target(self, words: Sequence[list[int]]) -> list[int]:
-        return [column for word in words for column in self.delimiter + word][len(self.delimiter) :]
-
     def __call__(self, log_probs: Tensor, frames: list[int], words: Sequence[list[list[int]]]) -> Tensor:
-        targets = [self.target(utterance) for utterance in words]
+        targets = [[column for word in row for column in (self.delimiter, *word)][1:] for row in words]
         columns = torch.tensor([column for target in targets for column in target], dtype=torch.long)
         columns[columns == WILDCARD] = log_probs.shape[-1]
         wildcard = log_probs[..., self.wild].logsumexp(-1, keepdim=True)
@@ -151,7 +149,7 @@ class FullLearner:
             frames = [log_probs.shape[1]] * len(log_probs)
             yield self.criterion(log_probs, frames, batch.words * 2) + weight * disagreement
 
-    def _pass(self, batch: splicing.Batch) -> Callable[..., Tensor]:
+    def _pass(self, batch: splicing.Utterances) -> Callable[..., Tensor]:
         """On a GPU each shape is recorded as a graph: its kernels take longer to launch than to run."""
         if batch.frames not in self._passes:
             module: Any = _TwoViews(self.network, batch.frames)

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from ...acoustic.features import HOP, RATE
-from .labels import Clip
+from ..data import Clip
 
 # A few fixed lengths in feature frames, 1 to 28 s, let a GPU reuse its plans. Stretching leaves no padding.
 LENGTHS = [8 * round(12.5 * 1.25**step) for step in range(16)]
@@ -21,14 +21,16 @@ LONGEST = 22 * RATE
 SYNTHETIC = 0.2  # of the pieces
 
 
-class Batch(NamedTuple):
+class Utterances(NamedTuple):
     samples: Tensor  # [utterances, samples]
     lengths: Tensor
     frames: int  # what each utterance is to be stretched to
     words: list[list[list[int]]]
 
 
-def batches(clips: Sequence[Clip], synthetic: Sequence[Clip], seconds: float, rng: random.Random) -> Iterator[Batch]:
+def batches(
+    clips: Sequence[Clip], synthetic: Sequence[Clip], seconds: float, rng: random.Random
+) -> Iterator[Utterances]:
     """Batches of about `seconds` of speech."""
     silence = clips[0].audio.new_zeros(round(LENGTHS[-1] * HOP * ROOM))
     pieces = _pieces(clips, synthetic, rng)
@@ -43,7 +45,7 @@ def batches(clips: Sequence[Clip], synthetic: Sequence[Clip], seconds: float, rn
         if len(waiting[frames]) * frames * HOP >= seconds * RATE:
             rows, lengths, targets = zip(*waiting.pop(frames), strict=True)
             samples = torch.cat([part for row in rows for part in row]).view(len(rows), -1).float()
-            yield Batch(samples, torch.tensor(lengths, device=samples.device), frames, list(targets))
+            yield Utterances(samples, torch.tensor(lengths, device=samples.device), frames, list(targets))
 
 
 def _utterance(

@@ -7,34 +7,34 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..languages.arabic.prior_input import FIRST_LETTER, FOREIGN, PAD, SPACE, SYMBOLS, encode
-from ..languages.arabic.prior_network import WINDOW
-from ..orthography.arabic import CLASSES, KASRA, KASRATAN, SHADDA
-from ..orthography.conventions import UNKNOWN, label
+from ...orthography.arabic import CLASSES, KASRA, KASRATAN, SHADDA
+from ...orthography.conventions import UNKNOWN, label
+from .prior_input import FIRST_LETTER, FOREIGN, PAD, SPACE, SYMBOLS, encode
+from .prior_network import WINDOW
 
 # How people respell letters, and in what share of the training fragments we do.
 _RESPELLINGS = [("أإآ", "ا", 0.1), ("ة", "ه", 0.02), ("ى", "ي", 0.02)]
 
 
-class Corpus(NamedTuple):
+class MarkedLines(NamedTuple):
     """Encoded lines. A line's last gap is also the first of the next."""
 
     symbols: Tensor
     labels: Tensor
     begins_line: Tensor  # for each word
 
-    def to(self, device: torch.device) -> "Corpus":
-        return Corpus(*(tensor.to(device) for tensor in self))
+    def to(self, device: torch.device) -> "MarkedLines":
+        return MarkedLines(*(tensor.to(device) for tensor in self))
 
 
-class Batch(NamedTuple):
+class Fragments(NamedTuple):
     symbols: Tensor
     typed: Tensor
     labels: Tensor
     words: int
 
 
-def encode_corpus(lines: Sequence[str]) -> Corpus:
+def encode_corpus(lines: Sequence[str]) -> MarkedLines:
     parts = []
     for start in range(0, len(lines), 20_000):
         block = lines[start : start + 20_000]
@@ -45,19 +45,19 @@ def encode_corpus(lines: Sequence[str]) -> Corpus:
         first_slots = np.searchsorted(offsets, np.cumsum([0, *(len(line) + 1 for line in block)]))
         gaps = np.flatnonzero(symbols < FIRST_LETTER)[:-1]
         begins_line = np.isin(gaps + 1, slots[first_slots[first_slots < len(slots)]])
-        parts.append(Corpus(*map(torch.from_numpy, (symbols, labels, begins_line))))
+        parts.append(MarkedLines(*map(torch.from_numpy, (symbols, labels, begins_line))))
     return join(parts)
 
 
-def join(parts: Sequence[Corpus]) -> Corpus:
-    return Corpus(
+def join(parts: Sequence[MarkedLines]) -> MarkedLines:
+    return MarkedLines(
         torch.cat([*(part.symbols[:-1] for part in parts), parts[-1].symbols[-1:]]),
         torch.cat([*(part.labels[:-1] for part in parts), parts[-1].labels[-1:]]),
         torch.cat([part.begins_line for part in parts]),
     )
 
 
-def batches(corpus: Corpus, size: int, *, augment: bool) -> Iterator[Batch]:
+def batches(corpus: MarkedLines, size: int, *, augment: bool) -> Iterator[Fragments]:
     """One pass, in random batches of about `size` symbols. Rows have equally many words."""
     gaps = (corpus.symbols < FIRST_LETTER).nonzero()[:, 0]
     cuts = corpus.begins_line | _pauses(corpus, gaps) if augment else corpus.begins_line
@@ -86,13 +86,13 @@ def batches(corpus: Corpus, size: int, *, augment: bool) -> Iterator[Batch]:
             linked &= corpus.symbols[last] == SPACE
             ending = torch.arange(length, device=last.device) == (last - first - 1)[:, None]
             labels = labels.masked_fill(ending & linked[:, None], UNKNOWN)
-            yield Batch(_roughen(symbols), _reveal(labels), labels, words)
+            yield Fragments(_roughen(symbols), _reveal(labels), labels, words)
         else:
             symbols[:, 0] = SPACE
-            yield Batch(symbols, torch.zeros_like(symbols), labels, words)
+            yield Fragments(symbols, torch.zeros_like(symbols), labels, words)
 
 
-def _pauses(corpus: Corpus, gaps: Tensor) -> Tensor:
+def _pauses(corpus: MarkedLines, gaps: Tensor) -> Tensor:
     """Words for fragments to begin at. A speaker may pause anywhere, but mostly does between phrases."""
     gap, initial = corpus.symbols[gaps[:-1]], corpus.symbols[gaps[:-1] + 1]
     ending = corpus.labels[gaps[1:] - 1].long()

@@ -1,0 +1,67 @@
+"""Which letters of a transcript are known to be bare, and which were only left unmarked."""
+
+from collections.abc import Sequence
+from unicodedata import normalize
+
+import numpy as np
+
+from ..acoustic.targets import UNKNOWN
+from ..languages import get_language
+from ..orthography import Orthography, Unit
+
+FULL_COVERAGE = 0.7  # fully vowelled text marks about four letters in five
+
+
+def known_readings(texts: Sequence[str], orthography: Orthography) -> list[list[int]]:
+    """For each slot of each text: its reading as it was typed, or `UNKNOWN` if marks may be missing from it.
+
+    >>> known_readings(["مَا كتب"], get_language("ar").orthography)
+    [[1, 0, -1, -1, -1]]
+    """
+    slots = [orthography.slots(text) for text in texts]
+    if label_weights := get_language(orthography).label_weights:
+        likely = (label_weights(text, False) == 0 for text in texts)
+        whole = [
+            [row.sum() == 1 and row[unit.reading] for unit, row in zip(units, rows, strict=True)]
+            for units, rows in zip(slots, likely, strict=True)
+        ]
+    else:
+        whole = _by_coverage(texts, slots, orthography)
+    return [
+        [
+            unit.reading if is_whole or sum(map(bool, unit.written)) == 1 else UNKNOWN
+            for unit, is_whole in zip(units, flags, strict=True)
+        ]
+        for units, flags in zip(slots, whole, strict=True)
+    ]
+
+
+def as_weights(text: str, readings: Sequence[int], orthography: Orthography) -> np.ndarray:
+    """A prior [slots, readings] that holds a lattice to the known readings, and elsewhere to the marks typed."""
+    weights = np.full((len(readings), orthography.width), -np.inf, np.float32)
+    for row, unit, reading in zip(weights, orthography.slots(text), readings, strict=True):
+        row[[i for i, form in enumerate(unit.written) if form] if reading == UNKNOWN else reading] = 0
+    return weights
+
+
+def _by_coverage(texts: Sequence[str], slots: list[list[Unit]], orthography: Orthography) -> list[list[bool]]:
+    """Whether each slot has all its marks, in a language that has no spelling rules to tell.
+
+    Vowel points are complete in the pointed words of a text where most letters have one. Accents are complete
+    unless a text has none, and is too long for that to be chance at the rate of the other texts.
+    """
+    marks = [[unit.reading > 0 for unit in units if len(unit.written) > 1] for units in slots]
+    if all(len(normalize("NFC", form)) > 1 for forms in orthography.readings.values() for form in forms[1:]):
+        return [
+            [
+                sum(marked) >= FULL_COVERAGE * len(marked) and orthography.strip(word) != word
+                for word in text.split()
+                for _ in orthography.slots(word)
+            ]
+            for text, marked in zip(texts, marks, strict=True)
+        ]
+    rate = sum(map(sum, marks)) / max(1, sum(map(len, filter(any, marks))))
+    return [
+        [any(marked) or (1 - rate) ** len(marked) > 1e-3] * len(units)
+        for units, marked in zip(slots, marks, strict=True)
+    ]
