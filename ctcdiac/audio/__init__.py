@@ -1,13 +1,12 @@
 """Audio as users have it -> mono float32 samples at a model's rate."""
 
 import os
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from ..errors import AudioError, InputError, check_number
-from .arrays import is_rate, read_array
+from .arrays import is_rate, read_array, unwrap
 from .files import read_file
 
 __all__ = ["is_rate", "load_audio"]
@@ -31,7 +30,7 @@ def load_audio(
         target_rate: The rate to resample to, in Hz.
         sampling_rate: The rate of an array or tensor. Everything else states its own.
         offset: Where to start, in seconds.
-        duration: How much to take at most, in seconds. None is all the rest.
+        duration: How much to take at most, in seconds. None is all the rest. Taking over 10 hours raises.
 
     >>> load_audio(np.zeros((2, 44100), np.int16), 16000, sampling_rate=44100, offset=0.5).shape
     (8000,)
@@ -41,7 +40,7 @@ def load_audio(
     check_number("offset", offset, 0, LONGEST)
     if duration is not None:
         check_number("duration", duration, 0.001, LONGEST)
-    audio, sampling_rate = _unwrap(audio, sampling_rate)
+    audio, sampling_rate = unwrap(audio, sampling_rate)
     name = os.fsdecode(audio) if isinstance(audio, str | os.PathLike) else "the audio"
     if isinstance(audio, str | os.PathLike | bytes | bytearray | memoryview) or hasattr(audio, "read"):
         samples = read_file(audio, name, target_rate, offset, duration)
@@ -55,16 +54,3 @@ def load_audio(
     if peak > 128:  # PCM values, whose bit depth a float or a wide integer does not tell
         samples /= next((scale for scale in (2**15, 2**23) if peak < 2 * scale), 2**31)
     return samples
-
-
-def _unwrap(audio: Any, sampling_rate: int | None) -> tuple[Any, int | None]:
-    """The file or the samples inside a `datasets` audio value."""
-    if hasattr(audio, "get_all_samples"):
-        decoded = audio.get_all_samples()
-        return decoded.data, decoded.sample_rate
-    if not isinstance(audio, Mapping):
-        return audio, sampling_rate
-    for key in ("array", "raw", "bytes", "path"):
-        if audio.get(key) is not None:
-            return audio[key], audio.get("sampling_rate") or sampling_rate
-    raise AudioError(f"an audio mapping needs a value for 'array', 'bytes' or 'path'; it has {list(audio)}")

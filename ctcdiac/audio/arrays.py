@@ -1,12 +1,14 @@
 """Samples that are already in memory, of any type and layout."""
 
+from collections.abc import Mapping
 from numbers import Real
 from typing import Any
 
 import numpy as np
 import soxr
 
-from ..errors import AudioError
+from ..errors import AudioError, check_duration
+from .mixer import Mixer
 
 MAX_CHANNELS = 16
 
@@ -16,12 +18,29 @@ def is_rate(rate: Any) -> bool:
     return isinstance(rate, Real) and 1_000 <= float(rate) <= 768_000
 
 
+def unwrap(audio: Any, sampling_rate: int | None) -> tuple[Any, int | None]:
+    """The file or the samples inside a `datasets` audio value."""
+    if hasattr(audio, "get_all_samples"):
+        decoded = audio.get_all_samples()
+        return decoded.data, decoded.sample_rate
+    if not isinstance(audio, Mapping):
+        return audio, sampling_rate
+    for key in ("array", "raw", "bytes", "path"):
+        if audio.get(key) is not None:
+            return audio[key], audio.get("sampling_rate") or sampling_rate
+    raise AudioError(f"an audio mapping needs a value for 'array', 'bytes' or 'path'; it has {list(audio)}")
+
+
 def read_array(audio: Any, rate: Any, target_rate: int, offset: float, duration: float | None) -> np.ndarray:
     frames = _channels_last(audio)
     if not is_rate(rate):
         raise AudioError(f"an array or tensor needs its rate in Hz, as in sampling_rate=16000; got {rate!r}")
     frames = frames[round(offset * rate) :][: None if duration is None else round(duration * rate)]
-    samples = downmix(frames)
+    check_duration(len(frames) / rate)
+    mix = Mixer()
+    samples = mix(frames)
+    if mix.cancelled():
+        samples = mix.loudest()(frames)
     if frames.itemsize <= 2 or frames.dtype.kind == "u":
         samples = at_full_scale(samples, frames.dtype)
     elif frames.dtype.kind != "f" and np.abs(samples).max(initial=0) <= 128:
@@ -48,15 +67,6 @@ def _channels_last(audio: Any) -> np.ndarray:
     if frames.ndim > 2 or min(frames.shape) > MAX_CHANNELS:
         raise AudioError(f"audio must be one clip of up to {MAX_CHANNELS} channels, got shape {array.shape}")
     return frames.T if frames.shape[0] < frames.shape[1] else frames
-
-
-def downmix(frames: np.ndarray) -> np.ndarray:
-    """The mean of [samples, channels] as a new float32 array; `mean` is slow along so short an axis."""
-    samples = frames[:, 0].astype(np.float32)
-    for channel in frames.T[1:]:
-        samples += channel
-    samples /= frames.shape[1]
-    return samples
 
 
 def at_full_scale(samples: np.ndarray, kind: np.dtype) -> np.ndarray:

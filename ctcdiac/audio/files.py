@@ -4,7 +4,7 @@ import io
 import itertools
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import av
@@ -12,9 +12,10 @@ import numpy as np
 import soxr
 from av.audio.plane import AudioPlane
 
-from ..errors import AudioError
-from .arrays import at_full_scale, downmix
+from ..errors import AudioError, check_duration
+from .arrays import at_full_scale
 from .damage import decode
+from .mixer import Mixer
 
 BLOCK = 1 << 16  # samples converted at a time, so that a long file is never held at its own rate
 SAMPLE_TYPES = {"u8": "u1", "s16": "i2", "s32": "i4", "s64": "i8", "flt": "f4", "dbl": "f8"}
@@ -24,42 +25,53 @@ ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.s
 
 
 def read_file(source: Any, name: str, target_rate: int, offset: float, duration: float | None) -> np.ndarray:
-    length = None if duration is None else round(duration * target_rate)
+    def read(file: Any, mix: Mixer) -> np.ndarray:
+        file.seek(0)
+        # A playlist must not make FFmpeg open anything else.
+        with av.open(file, "r", options={"protocol_whitelist": "none"}, **ANY_TAGS) as container:
+            if not container.streams.audio:
+                raise AudioError(f"{name} has no audio track")
+            start, frames = _seek(container, name, offset)
+            return _cut(_resample(frames, mix, target_rate), target_rate, offset - start, duration)
+
     try:
-        with ExitStack() as stack:
-            start, frames = _seek(_open(source, name, stack), name, offset)
-            skip = max(0, round((offset - start) * target_rate))
-            buffer = bytearray()  # grows in place, where joining blocks would need twice the memory
-            for block in _resample(frames, target_rate):
-                buffer += block[skip:].data
-                skip = max(0, skip - len(block))
-                if length is not None and len(buffer) >= length * block.itemsize:
-                    break
+        with _open(source, name) as file:
+            if not file.read(1):
+                raise AudioError(f"{name} is empty")
+            samples = read(file, mix := Mixer())
+            return read(file, mix.loudest()) if mix.cancelled() else samples
     except (av.FFmpegError, OSError) as error:
         reason = "it is corrupt, or not audio" if isinstance(error, av.FFmpegError) else error.strerror
         raise AudioError(f"cannot read {name}: {reason or error}") from error
-    return np.frombuffer(buffer, np.float32)[:length]
 
 
-def _open(source: Any, name: str, stack: ExitStack) -> Any:
-    """A container with an audio track. `stack` closes it, and leaves the caller's own file object open."""
-    if isinstance(source, str | os.PathLike):
-        if "\0" in name:
-            raise AudioError(f"{name!r} is not a path")
-        source = stack.enter_context(open(os.path.expanduser(name), "rb"))  # noqa: SIM115
+@contextmanager
+def _open(source: Any, name: str) -> Iterator[Any]:
+    """A binary file that can seek, at its start. The caller's own file object is left open."""
+    is_path = isinstance(source, str | os.PathLike)
+    if is_path and "\0" in name:
+        raise AudioError(f"{name!r} is not a path")
     if isinstance(source, io.TextIOBase) or getattr(source, "closed", False):
         raise AudioError("an audio file object must be open in binary mode ('rb')")
-    if not (hasattr(source, "seekable") and source.seekable()):
-        source = io.BytesIO(source.read() if hasattr(source, "read") else source)
-    source.seek(0)
-    if not source.read(1):
-        raise AudioError(f"{name} is empty")
-    source.seek(0)
-    # A playlist must not make FFmpeg open anything else.
-    container = stack.enter_context(av.open(source, "r", options={"protocol_whitelist": "none"}, **ANY_TAGS))
-    if not container.streams.audio:
-        raise AudioError(f"{name} has no audio track")
-    return container
+    with open(os.path.expanduser(name), "rb") if is_path else nullcontext(source) as file:
+        if not (hasattr(file, "seekable") and file.seekable()):
+            file = io.BytesIO(file.read() if hasattr(file, "read") else file)
+        file.seek(0)
+        yield file
+
+
+def _cut(blocks: Iterator[np.ndarray], rate: int, offset: float, duration: float | None) -> np.ndarray:
+    """A segment of the blocks, joined. No block is asked for after its end, or after the limit."""
+    skip, length = max(0, round(offset * rate)), None if duration is None else round(duration * rate)
+    buffer, held = bytearray(), 0  # it grows in place, where joining blocks would need twice the memory
+    for block in blocks:
+        kept = block[skip:][: length and length - held]
+        skip, held = max(0, skip - len(block)), held + len(kept)
+        check_duration(held / rate)
+        buffer += kept.data
+        if held == length:
+            break
+    return np.frombuffer(buffer, np.float32)
 
 
 def _seek(container: Any, name: str, offset: float) -> tuple[float, Iterator[Any]]:
@@ -78,23 +90,23 @@ def _seek(container: Any, name: str, offset: float) -> tuple[float, Iterator[Any
     return 0.0 if first is origin else first.time - origin.time, itertools.chain([first], frames)
 
 
-def _resample(frames: Iterator[av.AudioFrame], target_rate: int) -> Iterator[np.ndarray]:
+def _resample(frames: Iterator[av.AudioFrame], mix: Mixer, target_rate: int) -> Iterator[np.ndarray]:
     """Blocks of mono samples. Joined files may change their rate or channels part way."""
     for (rate, *_), run in itertools.groupby(
         frames, lambda frame: (frame.rate, frame.layout.nb_channels, frame.layout.name, frame.format.name)
     ):
         resampler = soxr.ResampleStream(rate, target_rate, 1)
         for block in filter(None, _blocks(run)):
-            yield resampler.resample_chunk(_mono(block))
+            yield resampler.resample_chunk(_mono(block, mix))
         yield resampler.resample_chunk(np.empty(0, np.float32), last=True)
 
 
-def _mono(frame: av.AudioFrame) -> np.ndarray:
+def _mono(frame: av.AudioFrame, mix: Mixer) -> np.ndarray:
     """Not by PyAV's resampler, whose leftover threads make a forked process hang, such as a DataLoader's."""
     kind, channels = np.dtype(SAMPLE_TYPES[frame.format.packed.name]), frame.layout.nb_channels
     planes: list[Any] = [AudioPlane(frame, index) for index in range(channels if frame.format.is_planar else 1)]
     rows = [np.frombuffer(plane, kind, frame.samples * channels // len(planes)) for plane in planes]
-    return at_full_scale(downmix(np.array(rows).T.reshape(-1, channels)), kind)
+    return at_full_scale(mix(np.array(rows).T.reshape(-1, channels)), kind)
 
 
 def _blocks(frames: Iterator[av.AudioFrame]) -> Iterator[av.AudioFrame | None]:

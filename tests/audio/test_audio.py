@@ -12,7 +12,7 @@ import psutil
 import pytest
 import soundfile
 
-from ctcdiac import AudioError, InputError
+from ctcdiac import AudioError, InputError, errors
 from ctcdiac.audio import load_audio
 
 RATE = 16000
@@ -122,6 +122,47 @@ def test_a_voice_on_one_channel_is_kept(tmp_path):
     soundfile.write(tmp_path / "a.wav", stereo, RATE)
     assert_same_sound(load_audio(tmp_path / "a.wav", RATE), sweep(1) / 2)
     assert_same_sound(load_audio(stereo, RATE, sampling_rate=RATE), sweep(1) / 2)
+
+
+def as_array_and_file(channels, subtype="FLOAT"):
+    file = io.BytesIO()
+    soundfile.write(file, np.stack(channels, axis=1), RATE, subtype, format="WAV")
+    return np.stack(channels), file
+
+
+@pytest.mark.parametrize("subtype", ["FLOAT", "PCM_U8"])
+@pytest.mark.parametrize("gains", [(1, -1), (-0.9, 1), (0, 1, -0.5, -0.5)])
+def test_channels_that_cancel_give_the_loudest(gains, subtype):
+    voice, hiss = sweep(10), np.random.default_rng(0).normal(0, 0.005, (len(gains), 10 * RATE))
+    for audio in as_array_and_file(np.outer(gains, voice) + hiss, subtype):
+        samples = load_audio(audio, RATE, sampling_rate=RATE, offset=3)
+        assert_same_sound(samples * np.sign(samples @ voice[3 * RATE :]), voice[3 * RATE :])
+
+
+def test_ordinary_stereo_is_exactly_the_mean():
+    left, hiss = sweep(30), np.random.default_rng(0).normal(0, 0.3, 30 * RATE).astype("f4")
+    partly_opposite = np.r_[-left[: 6 * RATE], left[6 * RATE :]]
+    for pair in [(left, left), (left, hiss), (left, partly_opposite), (left / 100 + 0.5, left / 100 - 0.5)]:
+        for audio in as_array_and_file(pair):
+            np.testing.assert_array_equal(load_audio(audio, RATE, sampling_rate=RATE), (pair[0] + pair[1]) / 2)
+
+
+def test_decoding_stops_at_the_limit_but_a_segment_may_lie_beyond_it(tmp_path, monkeypatch):
+    monkeypatch.setattr(errors, "MAX_HOURS", 0.01)
+    soundfile.write(tmp_path / "a.wav", np.zeros(RATE * 600, np.int16), RATE)
+    with open(tmp_path / "a.wav", "rb") as file:
+        with pytest.raises(InputError, match=r"the limit is 0\.01"):
+            load_audio(file, RATE)
+        assert file.tell() < 2 * RATE * 100
+        assert len(load_audio(file, RATE, offset=300, duration=36)) == 36 * RATE
+        assert len(load_audio(file, RATE, offset=590, duration=1000)) == 10 * RATE
+
+
+def test_an_array_past_the_limit_is_refused_before_it_is_converted():
+    samples = np.broadcast_to(np.int16(0), 1000 * 3600 * RATE)
+    with pytest.raises(InputError, match=r"1000\.0 hours, and the limit is 10$"):
+        load_audio(samples, RATE, sampling_rate=RATE)
+    assert len(load_audio(samples, RATE, sampling_rate=RATE, offset=50 * 3600, duration=1)) == RATE
 
 
 @pytest.mark.parametrize(("suffix", "second_rate"), [("mp3", 44100), ("mp3", 32000), ("ogg", 44100)])
