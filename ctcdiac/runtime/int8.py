@@ -1,12 +1,12 @@
 """Matrices of one byte a weight, and linear layers that multiply them twice as fast as floats."""
 
 import math
-from typing import Any
+from functools import cache
 
 import torch
 from torch import Tensor, nn
 
-from .layers import replace
+from .layers import inference, linear, replace
 
 LARGE = 1 << 14  # weights in a matrix; a smaller one is not worth rounding
 
@@ -20,11 +20,9 @@ def quantize(matrix: Tensor, largest: int = 127) -> tuple[Tensor, Tensor]:
 class Int8Linear(nn.Module):
     """Stands in for an `nn.Linear` on an x86 CPU. Each input is rounded to bytes over its own range."""
 
-    def __init__(self, linear: nn.Linear) -> None:
+    def __init__(self, weight: Tensor, scales: Tensor, bias: Tensor) -> None:
         super().__init__()
-        # Seven bits, because AVX2 adds pairs of products in 16-bit integers, which must not saturate.
-        weight, scales = quantize(linear.weight.detach(), 63)
-        self.packed, self.scales, self.bias = _pack(weight), scales.ravel(), linear.bias.detach()
+        self.packed, self.scales, self.bias = torch.ops.onednn.qlinear_prepack(weight, None), scales.ravel(), bias
         self.zeros = torch.zeros(len(weight), dtype=torch.long)
 
     def forward(self, x: Tensor) -> Tensor:
@@ -36,19 +34,35 @@ class Int8Linear(nn.Module):
             rounded, step, zero, self.packed, self.scales, self.zeros, self.bias, 1.0, 0, torch.float32, "none", [], ""
         )
 
-    def __getstate__(self) -> dict[str, Any]:
-        """A packed matrix has the layout that suits one processor, and does not pickle."""
-        return vars(self) | {"packed": self.packed.to_dense().T.contiguous()}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, packed=_pack(state["packed"]))
+    def __reduce__(self) -> tuple:
+        """A packed matrix suits one processor, and the machine that unpickles may not multiply bytes at all."""
+        return _layer, (self.packed.to_dense().T.contiguous(), self.scales[:, None], self.bias)
 
 
 def use_int8(network: nn.Module) -> None:
     """Speed up the large linear layers of a network that will run on the CPU, where this one can."""
-    if torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability().startswith("AVX"):
-        replace(network, nn.Linear, lambda layer: Int8Linear(layer) if layer.weight.numel() > LARGE else layer)
+    if _multiplies_bytes():
+        replace(network, nn.Linear, lambda layer: _rounded(layer) if layer.weight.numel() > LARGE else layer)
 
 
-def _pack(weight: Tensor) -> Tensor:
-    return torch.ops.onednn.qlinear_prepack(weight, None)
+def _rounded(layer: nn.Linear) -> Int8Linear:
+    """Seven bits, because AVX2 adds pairs of products in 16-bit integers, which must not saturate."""
+    return Int8Linear(*quantize(layer.weight.detach(), 63), layer.bias.detach())
+
+
+def _layer(weight: Tensor, scales: Tensor, bias: Tensor) -> nn.Module:
+    return Int8Linear(weight, scales, bias) if _multiplies_bytes() else linear(weight * scales, bias)
+
+
+@cache
+def _multiplies_bytes() -> bool:
+    """Whether a small product comes out right. The operators are private to torch, and not in every build."""
+    x = torch.linspace(-1, 2, 4 * 64, dtype=torch.float32, device="cpu").view(4, 64)
+    floats = linear(x, x[:, 0].clone())
+    try:
+        with inference():
+            _, arguments = _rounded(floats).__reduce__()
+            right = torch.allclose(Int8Linear(*arguments)(x), floats(x), rtol=0.05, atol=0.1)
+        return right and torch.backends.cpu.get_cpu_capability().startswith("AVX")  # the others are untested
+    except Exception:  # gone, renamed, or with other arguments
+        return False

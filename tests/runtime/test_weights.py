@@ -41,3 +41,26 @@ def test_bytes_multiply_as_floats_do(make, extreme):
     x = make(2, 9, 256)
     assert (network(x) - linear(x)).norm() < 0.02 * linear(x).norm()
     assert torch.equal(pickle.loads(pickle.dumps(network))(x), network(x))
+
+
+def gone(*args):
+    raise AttributeError("no such operator")
+
+
+@pytest.mark.parametrize(
+    ("operator", "change"),
+    [("qlinear_prepack", gone), ("qlinear_pointwise", gone), ("qlinear_pointwise", lambda *args: torch.zeros(4, 4))],
+)
+@torch.no_grad()
+def test_without_torchs_private_operators_floats_do_the_work(monkeypatch, request, operator, change):
+    network, x = layers(), torch.randn(9, 256)
+    expected = network(x)
+    int8.use_int8(network)
+    from_elsewhere = pickle.dumps(network)
+
+    monkeypatch.setattr(torch.ops.onednn, operator, change, raising=False)
+    int8._multiplies_bytes.cache_clear()
+    request.addfinalizer(int8._multiplies_bytes.cache_clear)
+    int8.use_int8(network := layers())
+    assert torch.equal(network(x), expected)
+    assert (pickle.loads(from_elsewhere)(x) - expected).norm() < 0.02 * expected.norm()
