@@ -6,6 +6,7 @@ import numpy as np
 from tqdm import tqdm
 
 from ..errors import ModelError
+from ..runtime.memory import release_free_memory
 from . import AcousticModel
 
 WINDOW = 20.0  # seconds that the model hears at once
@@ -40,6 +41,7 @@ def log_probs(model: AcousticModel, samples: np.ndarray) -> np.ndarray:
 
 def _run(model: AcousticModel, samples: np.ndarray) -> np.ndarray:
     frames = np.asarray(model(samples))
+    release_free_memory()
     if frames.ndim != 2 or frames.shape[1] != len(model.vocabulary):
         raise ModelError(
             f"the model must return [frames, {len(model.vocabulary)}], as wide as its vocabulary; "

@@ -3,10 +3,10 @@
 import os
 import re
 import sys
-import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
+from unicodedata import normalize
 from unittest.mock import patch
 
 import numpy as np
@@ -16,13 +16,16 @@ import transformers
 from transformers.utils import logging
 
 from ..errors import ModelError
+from ..orthography import Orthography
 from ..runtime.device import pick_device
-from ..vocabulary import SENTENCEPIECE, Vocabulary
+from ..runtime.lock import ProcessLock
+from ..vocabulary import SENTENCEPIECE, WORDPIECE, Vocabulary, fold
 from .hub import loading, locate
 
 FORMAT_KEY, FORMAT_VERSION = "ctcdiac_format", 1  # in the config.json of a model that we fine-tuned
 PROBES = (5120, 20480)  # input lengths whose difference is a whole number of frames at every usual stride
 _DTYPE = "torch_dtype" if transformers.__version__.startswith("4.") else "dtype"  # as `from_pretrained` names it
+_BYTE = re.compile("\ufffd|^<0x[89A-F].>$")  # in a token that holds only a part of some character
 
 
 class HuggingFaceModel:
@@ -32,7 +35,7 @@ class HuggingFaceModel:
         _check_ctc(network.config, type(network).__name__, type(network))
         self.network, self.extractor = network, extractor
         self.sampling_rate: int = extractor.sampling_rate
-        self._lock = threading.Lock()  # conformers keep their last input's position table
+        self._lock = ProcessLock()  # conformers keep their last input's position table
         # Measured, because the stride that a config states is missing or wrong for several architectures.
         short, long = (self(np.zeros(length, np.float32)) for length in PROBES)
         hop = round((PROBES[1] - PROBES[0]) / (len(long) - len(short)))
@@ -52,12 +55,27 @@ class HuggingFaceModel:
         network = self.network
         weights = {name: tensor.cpu() for name, tensor in network.state_dict().items()}
         parts = (type(network), network.config, weights, network.device, network.dtype)
-        return vars(self) | {"network": parts, "_lock": None}
+        return vars(self) | {"network": parts}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         kind, config, weights, device, dtype = state["network"]
         network = rebuild(kind, config, weights, dtype)
-        vars(self).update(state, network=network.to(device), _lock=threading.Lock())
+        vars(self).update(state, network=network.to(device))
+
+
+class ByteVocabulary(Vocabulary):
+    """Some tokens hold a part of a character. No lattice offers those, so a mark that needs them would be lost."""
+
+    def pieces(self, orthography: Orthography) -> dict[str, list[int]]:
+        pieces = super().pieces(orthography)
+        for letter, forms in orthography.readings.items():
+            for mark in normalize("NFC", "".join(forms[1:])).replace(letter, ""):
+                if not (fold(mark) in pieces or set(fold(mark)) <= pieces.keys()):
+                    raise ModelError(
+                        f"the model cannot write {mark} (U+{ord(mark):04X}) except in separate bytes: "
+                        f"pass a model that has a token for each {orthography.name} mark"
+                    )
+        return pieces
 
 
 def from_name(name: str, *, adapter: str | None = None, device: Any = None) -> HuggingFaceModel:
@@ -154,10 +172,13 @@ def read_vocabulary(tokenizer: Any, config: Any, width: int) -> Vocabulary:
         raise ModelError(f"the model's blank (pad_token_id) must be one of its {width} columns, got {blank}")
 
     delimiter = getattr(tokenizer, "word_delimiter_token", None)
-    if delimiter not in tokens:
+    subwords = {m: sum(t.startswith(m) and bool(t.strip(m)) for t in tokens) for m in (SENTENCEPIECE, WORDPIECE)}
+    if max(subwords.values()) > 1:
+        delimiter = max(subwords, key=subwords.__getitem__)
+    elif delimiter not in tokens:
         in_pieces = any(SENTENCEPIECE in token for token in tokens)
         delimiter = SENTENCEPIECE if in_pieces else " " if " " in tokens else None
-    return Vocabulary(tokens, blank, delimiter)
+    return (ByteVocabulary if any(map(_BYTE.search, tokens)) else Vocabulary)(tokens, blank, delimiter)
 
 
 def rebuild(kind: Any, config: Any, weights: dict[str, torch.Tensor], dtype: torch.dtype) -> Any:

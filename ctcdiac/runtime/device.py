@@ -1,20 +1,29 @@
 """Where a torch model runs."""
 
-import os
-
 import torch
 
 from ..errors import InputError
+from . import forks  # noqa: F401
 
 
 def pick_device(device: str | int | torch.device | None = None) -> torch.device:
     """The device asked for, checked; by default a GPU if there is one."""
-    # On a CPU, torch keeps kernels for a thousand input shapes: 500 MB, for lengths that seldom recur.
-    for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
-        os.environ.setdefault(cache, "16")
     if device is None:
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        return torch.device("cuda" if torch.cuda.is_available() else "mps" if _mps_works() else "cpu")
     try:
         return torch.empty(0, device=device).device
     except (AssertionError, ImportError, RuntimeError, TypeError) as error:  # each back end fails in its own way
         raise InputError(f"cannot use device {device!r}: {str(error).splitlines()[0]}") from error
+
+
+def _mps_works() -> bool:
+    """Whether there is an Apple GPU with the operations that older releases of torch and macOS lack."""
+    if not torch.backends.mps.is_available():
+        return False
+    try:
+        long = torch.ones(1, 1, 1 << 17, dtype=torch.float32, device="mps")
+        frames = torch.fft.rfft(torch.conv1d(long, long[..., :2])[..., :4]).abs()
+        torch.ctc_loss(frames, long[0, :, :1].long(), [1], [1])
+    except RuntimeError:
+        return False
+    return True

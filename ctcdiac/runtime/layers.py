@@ -7,6 +7,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from . import forks  # noqa: F401
+
 
 @contextmanager
 def inference() -> Iterator[None]:

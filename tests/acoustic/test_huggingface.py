@@ -7,16 +7,18 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 import safetensors.torch
+import speech
 import tiny_models
 import tokenizers
 import torch
 import transformers
 from transformers.models.auto.modeling_auto import MODEL_FOR_CTC_MAPPING_NAMES
 
-from ctcdiac import InputError, ModelError, Orthography
+from ctcdiac import Diacritizer, InputError, ModelError, Orthography, build_lattice
 from ctcdiac.acoustic import chunks
 from ctcdiac.acoustic.loading import load_model
 from ctcdiac.audio import load_audio
+from ctcdiac.orthography.arabic import CLASSES, LETTERS
 
 ENGLISH = "facebook/wav2vec2-base-960h"
 STRIDES = {"granite_speech5_ctc": 0.08, "lasr_ctc": 0.04, "mctct": 0.03, "parakeet_ctc": 0.08}
@@ -142,6 +144,37 @@ def test_byte_level_tokens_are_read_as_text():
     tokenizer = subword_tokenizer(["<blank>", "Ġcaf", "Ã©"], tokenizers.decoders.ByteLevel())
     model = load_model((tiny_models.network(vocab_size=3, pad_token_id=0), tiny_models.extractor(), tokenizer))
     assert (model.vocabulary.tokens, model.vocabulary.word_delimiter) == (("<blank>", "▁caf", "é"), "▁")
+
+
+def around(tokenizer):
+    return tiny_models.network(vocab_size=len(tokenizer), pad_token_id=0), tiny_models.extractor(), tokenizer
+
+
+def test_wordpiece():
+    pieces = [prefix + character for character in sorted(set(LETTERS + "".join(CLASSES))) for prefix in ("", "##")]
+    tokenizer = subword_tokenizer(["[PAD]", "|", "▁", *pieces], tokenizers.decoders.WordPiece())
+    diacritizer = Diacritizer(around(tokenizer), prior=False)
+    said = speech.say(["ق", "##ُ", "##ل", "##ْ", "ه", "##ُ", "##و", "##َ"], diacritizer.model.vocabulary)
+    assert diacritizer.decode(said, "قل هو").text == "قُلْ هُوَ"
+
+
+def as_bytes(text):
+    [(token, _)] = tokenizers.pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False).pre_tokenize_str(text)
+    return token
+
+
+@pytest.mark.parametrize("byte_level", [True, False], ids=["byte-level", "byte fallback"])
+def test_a_mark_that_is_written_only_in_parts_is_refused(byte_level):
+    damma, whole = "\u064f", sorted(set(" " + LETTERS + "".join(CLASSES)))
+    parts = [as_bytes("ب" + damma)[:-1], *as_bytes(damma)] if byte_level else ["<0xD9>", "<0x8F>"]
+
+    def model(texts):
+        tokens = ["<blank>", *parts, *map(as_bytes if byte_level else str, texts)]
+        return around(subword_tokenizer(tokens, tokenizers.decoders.ByteLevel() if byte_level else None))
+
+    build_lattice("كتب", load_model(model(whole)).vocabulary)
+    with pytest.raises(ModelError, match=r"cannot write .*U\+064F.* bytes"):
+        Diacritizer(model(text for text in whole if text != damma), prior=False)
 
 
 def test_mms_adapters(tmp_path):
