@@ -1,7 +1,7 @@
 """Audio and text in, marked text out."""
 
 import os
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -9,15 +9,16 @@ import numpy as np
 from .acoustic import chunks
 from .acoustic.loading import load_model
 from .audio import load_audio
-from .errors import InputError, check_number
+from .errors import InputError, check_duration, check_number
 from .languages import get_language, get_orthography
-from .lattice import Prior, build_lattice, check_text
+from .lattice import Prior, build_lattice
+from .lattice.prior import check_prior
 from .lattice.spelling import get_speller
-from .lattice.weights import check_prior
 from .orthography import Orthography
 from .result import Result
 from .search import posterior_decode
-from .search.matrix import as_matrix, check_duration, normalize
+from .search.inputs import as_matrix, normalize
+from .search.pruning import frames_needed
 from .vocabulary import fold
 
 ACOUSTIC_SCALE = 0.7  # CTC models are too sure of themselves
@@ -83,19 +84,19 @@ class Diacritizer:
 
     def decode(self, log_probs: np.ndarray, text: str) -> Result:
         """Mark `text`, given the acoustic model's output."""
-        weights, revise = self._weights(check_text(text)), None
+        build = partial(build_lattice, text, self.model.vocabulary, language=self.orthography, tolerant=True)
+        lattice, frame_duration = build(), self.model.frame_duration
+        scaled = normalize(as_matrix(log_probs, lattice, frame_duration), ACOUSTIC_SCALE)
+        search = partial(posterior_decode, scaled, frame_duration=frame_duration, min_heard=LEAST_HEARD)
+        if frames_needed(lattice.graph.arcs) > len(scaled):
+            search(lattice)  # the audio alone decides on a refusal, and the prior is slow on a long text
+        weights, revise = self._weights(text), None
         if weights is not None and self.language.endings:
-            pauses = self.language.endings(text, weights, self.pausal)
-            weights, revise = pauses.weights, pauses.revise
-        lattice = build_lattice(text, self.model.vocabulary, language=self.orthography, prior=weights, tolerant=True)
-        return posterior_decode(
-            normalize(as_matrix(log_probs, lattice, self.model.frame_duration), ACOUSTIC_SCALE),
-            lattice,
-            frame_duration=self.model.frame_duration,
-            min_confidence=self.min_confidence,
-            min_heard=LEAST_HEARD,
-            revise=revise,
-        )
+            endings = self.language.endings(text, weights, self.pausal)
+            weights, revise = endings.weights, endings.revise
+        if weights is not None:
+            lattice = build(prior=weights)
+        return search(lattice, min_confidence=self.min_confidence, revise=revise)
 
     def _weights(self, text: str) -> np.ndarray | None:
         if self.prior is None and not self.pausal:

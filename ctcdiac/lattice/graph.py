@@ -1,91 +1,104 @@
-"""Join the units' graphs into the graph of a text."""
+"""The graph: all that a search may know of a lattice.
+
+A text is a row of *units*: characters, each with its marks. A unit that is a letter has several *readings*.
+A path through the graph spells the text with one reading for each unit. Searches rely on these rules:
+
+- State 0 starts every path, and the last arc's target ends it.
+- Arcs are sorted by target, and none leads backwards. One that loops comes after the others into its state.
+- An arc's token lasts one frame or more, unless it is `EMPTY`. Blanks may stand between any two tokens.
+- A token is followed by itself only after an arc that `needs_blank`, so no search has to remember its last token.
+
+A *chain* (`Lattice.chain`) lacks the last rule, and has no weights, fillers or subwords. Most chains are a plain
+row, which `viterbi_chain` checks: each arc leads to the next state, and the arcs into a state are either one token,
+or an `EMPTY` arc and then optional tokens. The last two arcs are an `EMPTY` one and the optional delimiter.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from ..runtime.jit import copy_record, inline, kernel
-from .arcs import ARC, BETWEEN, EMPTY, SKIP
-from .spelling import SPACE, SPELLED, SPOKEN
+from ..orthography import Unit
+from ..runtime.jit import inline, record
 
-# What a mismatch between text and speech costs, in nats. Chosen with benchmarks/mismatch.py.
-FILLER_ENTRY_COST = 6.0  # to begin speech that the text lacks
-FILLER_FRAME_COST = 1.5  # for each token frame of it
-SKIPPED_WORD_COST = 4.0
-SKIPPED_LETTER_COST = 2.0
-NO_DELIMITER_COST = 3.0  # two words run together
+ARC = record(
+    source="u4",
+    target="u4",
+    token="u4",  # a column of the log-probabilities, or EMPTY; the column after the model's last is the filler
+    unit="u4",  # its place in the text
+    weight="f4",  # a log-probability, at most 0
+    stem="i4",  # for a subword, the arc of its previous character in `Graph.stems`; or -1
+    reading="i2",  # the reading that it settles for its unit, or one of the roles below
+    optional="u1",  # without this token, any path through it is still a path
+    needs_blank="u1",  # a blank must follow, because the next token is the same one
+)
+EMPTY = 0xFFFFFFFF  # the token of an arc that takes no frame
+UNSETTLED = -1  # spells a part of its unit
+BETWEEN = -2  # belongs to no unit: a delimiter, or a filler, which matches speech that the text lacks
+SKIP = -3  # passes over a word that nobody said
 
-_ARCS_PER_GAP = 7
-_EDGE = 8  # a gap at either end of the text, beside the sounds of its units
+# What equal units share.
+KIND = record(
+    sound="u2",  # one of the four below
+    typed="u2",  # the reading that it has in the input
+    is_slot="u4",  # it is a letter of the language
+    skeleton="u4",  # the code point of its bare letter, or 0
+    first_arc="u4",  # its arcs in `Inventory.arcs`
+    end_arc="u4",
+)
+# The model can spell it; it is white space; it makes no sound; it is said, but cannot be spelled, like a number.
+SPELLED, SPACE, SILENT, SPOKEN = 0, 1, 2, 4
 
 
-@kernel
-def join(
-    ids: np.ndarray,
-    kinds: np.ndarray,
-    unit_arcs: np.ndarray,
-    weights: np.ndarray,
-    delimiter: int,
-    filler: int,
-    tolerant: bool,
-    open_ends: bool,
-) -> tuple[np.ndarray, bool]:
-    """The arcs for the units `ids`, and whether any is a filler. `weights` is [units, readings], or empty."""
-    room = 2 * _ARCS_PER_GAP
-    for id_ in ids:
-        room += kinds[id_].end_arc - kinds[id_].first_arc + _ARCS_PER_GAP * (kinds[id_].sound != SPELLED)
-    arcs = np.empty(room, ARC)
-    weighted = len(weights) > 0
-    count = state = word_start = letters = 0
-    gap = _EDGE
-    has_filler = False
-    for unit in range(len(ids) + 1):
-        at_end = unit == len(ids)
-        if at_end:
-            gap |= _EDGE
-        if gap and (at_end or kinds[ids[unit]].sound == SPELLED):
-            if tolerant and letters:
-                cost = SKIPPED_WORD_COST + SKIPPED_LETTER_COST * letters
-                count = _add(arcs, count, word_start, state, EMPTY, unit - 1, -cost)
-                arcs[count - 1].reading = SKIP
-            if tolerant or gap & SPOKEN:
-                count = _add(arcs, count, state, state + 1, filler, unit, -FILLER_ENTRY_COST)
-                count = _add(arcs, count, state + 1, state + 1, filler, unit, 0.0)
-                count = _add(arcs, count, state + 1, state + 2, EMPTY, unit, 0.0)
-                count = _add(arcs, count, state, state + 2, EMPTY, unit, 0.0)
-                state += 2
-                has_filler = True
-            word_start, letters = state, 0
-            required = gap & SPACE and not gap & _EDGE
-            if not required or delimiter == EMPTY:
-                count = _add(arcs, count, state, state + 1, EMPTY, unit, 0.0)
-            elif tolerant:
-                count = _add(arcs, count, state, state + 1, EMPTY, unit, -NO_DELIMITER_COST)
-            if delimiter != EMPTY and (required or open_ends):
-                count = _add(arcs, count, state, state + 1, delimiter, unit, 0.0)
-                arcs[count - 1].optional = not required
-            state += 1
-            gap = 0
-        if at_end:
-            break
-        kind = kinds[ids[unit]]
-        gap |= kind.sound
-        letters += kind.sound == SPELLED
-        for index in range(kind.first_arc, kind.end_arc):
-            copy_record(arcs[count], unit_arcs[index])
-            arc = arcs[count]
-            arc.source += state
-            arc.target += state
-            arc.unit = unit
-            if weighted and arc.reading >= 0:
-                arc.weight = weights[unit, arc.reading]
-            count += 1
-        if kind.end_arc > kind.first_arc:
-            state = np.int64(arcs[count - 1].target)
-    return arcs[:count], has_filler
+class Units(NamedTuple):
+    ids: np.ndarray  # [units] each one's kind
+    kinds: np.ndarray  # [kinds] of KIND
+    forms: np.ndarray  # code points: kind k with reading r is forms[form_bounds[k, r] : form_bounds[k, r + 1]]
+    form_bounds: np.ndarray  # [kinds, readings + 1]
+
+    def field(self, name: str) -> np.ndarray:
+        """[units] one field of KIND."""
+        return self.kinds[name].take(self.ids)
+
+
+class Columns(NamedTuple):
+    """The model's output columns."""
+
+    blank: int
+    letters: np.ndarray  # [tokens] how many letters each token holds; only one with none can be optional
+    letterless: int  # how many hold none
+    skeletons: np.ndarray  # [tokens, longest] the code points of those letters, bare
+
+
+class Graph(NamedTuple):
+    arcs: np.ndarray  # of ARC
+    stems: np.ndarray  # of ARC
+    units: Units
+    written: tuple[Unit, ...]  # [kinds] the same forms, as strings
+    columns: Columns
+    weights: np.ndarray  # [units, readings] the prior, with each unit's best at 0; empty without one
+    weight_offset: float  # what was taken from the prior to put them there
+    has_filler: bool
+    tolerant: bool  # words may be skipped, and are judged
 
 
 @inline
-def _add(arcs: np.ndarray, count: int, source: int, target: int, token: int, unit: int, weight: float) -> int:
-    arc = arcs[count]
-    arc.source, arc.target, arc.token, arc.unit, arc.weight = source, target, token, unit, weight
-    arc.stem, arc.reading, arc.optional, arc.gap = -1, BETWEEN, False, False
-    return count + 1
+def count_parts(arc: np.record, stems: np.ndarray) -> int:
+    """An arc's parts are the arcs of its characters. Unless it is a subword, it is its own only part."""
+    count = 1
+    while arc.stem >= 0:
+        arc, count = stems[arc.stem], count + 1
+    return count
+
+
+@inline
+def part_of(arc: np.record, stems: np.ndarray, back: int) -> np.record:
+    """Counted from its last part."""
+    for _ in range(back):
+        arc = stems[arc.stem]
+    return arc
+
+
+@inline
+def is_weighed_by_prior(arc: np.record) -> bool:
+    """Any other arc's weight is the cost of a mismatch."""
+    return arc.reading >= UNSETTLED or arc.stem >= 0

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..runtime.jit import copy_record, kernel
-from .arcs import ARC, EMPTY
+from .graph import ARC, EMPTY
 
 
 class Trie(NamedTuple):
@@ -30,7 +30,7 @@ def merge_pieces(letters: np.ndarray, trie: Trie, filler: int) -> tuple[np.ndarr
     room = 4 * len(letters)
     while True:
         arcs, stems = np.empty(room, ARC), np.empty(room, ARC)
-        arc_count, stem_count = _merge(letters, *trie, filler, arcs, stems, np.empty(room, "i4"))
+        arc_count, stem_count = _merge(letters, trie, filler, arcs, stems, np.empty(room, "i4"))
         if arc_count >= 0:
             return arcs[:arc_count], stems[:stem_count]
         room *= 2
@@ -38,16 +38,13 @@ def merge_pieces(letters: np.ndarray, trie: Trie, filler: int) -> tuple[np.ndarr
 
 @kernel
 def _merge(
-    letters: np.ndarray,
-    children: np.ndarray,
-    bounds: np.ndarray,
-    columns: np.ndarray,
-    filler: int,
-    arcs: np.ndarray,
-    stems: np.ndarray,
-    nodes: np.ndarray,
+    letters: np.ndarray, trie: Trie, filler: int, arcs: np.ndarray, stems: np.ndarray, nodes: np.ndarray
 ) -> tuple[int, int]:
-    """Walk the trie along every path. A stem is a piece's beginning, and `nodes` has its place in the trie."""
+    """Walk the trie along every path. A stem is a piece's beginning, and `nodes` has its place in the trie.
+
+    Returns how many `arcs` and `stems` were filled, or -1 if either has too little room.
+    """
+    children, bounds, columns = trie
     first_stem = np.zeros(letters[-1].target + 2, np.int64)
     arc_count = stem_count = 0
     for letter in letters:

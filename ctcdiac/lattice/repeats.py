@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from ..runtime.jit import copy_record, in_place, inline
-from .arcs import ARC, EMPTY, SKIP
+from ..runtime.jit import copy_record, in_place, inline, record, signed
+from .graph import ARC, EMPTY, SKIP
 
-_COPY = np.dtype([("next_token", "u4"), ("sibling", "i4"), ("number", "u4")])
+# A copy of a state: the token that starts from it, the next copy of that state, and its place from the end.
+_COPY = record(next_token="u4", sibling="i4", number="u4")
 
 
 def separate_repeats(arcs: np.ndarray, filler: int) -> np.ndarray:
-    """An equivalent lattice in which a token is followed by itself only after an arc marked `gap`.
+    """Equivalent arcs in which a token is followed by itself only after an arc that `needs_blank`.
 
     Where a token can both end at a state and start from it, it starts from a copy of the state instead,
     and the arcs that bring it to the copy are marked.
@@ -59,7 +60,7 @@ def _copy_states(arcs: np.ndarray, last_tokens: np.ndarray, filler: int, copies:
         begin = end
         while begin and arcs[begin - 1].target == state:
             begin -= 1
-        copy = state if copies[state].number else np.int64(copies[state].sibling)
+        copy = state if copies[state].number else signed(copies[state].sibling)
         while copy >= 0:
             numbered += 1
             copies[copy].number = numbered
@@ -71,20 +72,20 @@ def _copy_states(arcs: np.ndarray, last_tokens: np.ndarray, filler: int, copies:
                 copy_record(out[first + index], arcs[begin + index])
                 arc = out[first + index]
                 arc.target = numbered
-                arc.gap = arc.token == next_token and arc.token != EMPTY
+                arc.needs_blank = arc.token == next_token and arc.token != EMPTY
                 token = next_token if arc.token == EMPTY and arc.reading != SKIP else arc.token
-                source = np.int64(arc.source)
+                source = signed(arc.source)
                 if token < filler and _can_end_with(last_tokens, arc.source, token):
                     while copies[source].next_token != token:
                         if copies[source].sibling < 0:
                             copies[source].sibling = copy_count
                             copies[copy_count].next_token, copies[copy_count].sibling = token, -1
                             copy_count += 1
-                        source = np.int64(copies[source].sibling)
+                        source = signed(copies[source].sibling)
                     arc.source = source
                 elif source != state:
                     copies[source].number = 1
-            copy = np.int64(copies[copy].sibling)
+            copy = signed(copies[copy].sibling)
         end = begin
     for arc in out[first:]:
         arc.source, arc.target = numbered - copies[arc.source].number, numbered - arc.target

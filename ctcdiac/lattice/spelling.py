@@ -12,24 +12,12 @@ import numpy as np
 from ..errors import ModelError
 from ..orthography import Orthography, Unit
 from ..vocabulary import Vocabulary, fold
-from .arcs import ARC, EMPTY
-from .codes import code_points, look_up
+from .graph import ARC, EMPTY, KIND, SILENT, SPACE, SPELLED, SPOKEN, Columns
+from .join import Boundaries
 from .pieces import Trie, build_trie
+from .text import code_points, look_up
 from .unit_graph import Tokens, unit_graph
 
-# What a unit is to the ear. All but the first can be combined, to describe the gap between two words.
-SPELLED, SPACE, SILENT, SPOKEN = 0, 1, 2, 4
-
-KIND = np.dtype(
-    [
-        ("sound", "u2"),
-        ("typed", "u2"),  # the reading that it has in the input
-        ("is_slot", "u4"),
-        ("skeleton", "u4"),  # its bare letter, to compare with what a model wrote freely
-        ("first_arc", "u4"),
-        ("end_arc", "u4"),
-    ]
-)
 _NO_MARK = "\0"  # stands for <nodiac> in a spelling
 _LETTERS = ("Ll", "Lu", "Lt", "Lo")
 
@@ -38,11 +26,12 @@ class Inventory(NamedTuple):
     """Every distinct unit met so far. It is replaced whole as it grows, so that threads can share it."""
 
     ids: dict[Unit, int]
+    written: tuple[Unit, ...]  # by id
     by_code_point: np.ndarray  # the id of each character that is a unit by itself, or -1
-    kinds: np.ndarray  # [units] of KIND
-    arcs: np.ndarray  # each unit's graph, with states counted from its own start
-    forms: np.ndarray  # code points
-    form_bounds: np.ndarray  # unit u with reading r is forms[bounds[u, r] : bounds[u, r + 1]]
+    arcs: np.ndarray  # each kind's graph, with states counted from its own start
+    kinds: np.ndarray  # these three are as in `Units`
+    forms: np.ndarray
+    form_bounds: np.ndarray
 
 
 class Speller:
@@ -55,11 +44,9 @@ class Speller:
         self.vocabulary, self.orthography = vocabulary, orthography
         pieces = {text or _NO_MARK: columns for text, columns in vocabulary.pieces(orthography).items()}
         letters = {column: self._skeleton(text) for text, columns in pieces.items() for column in columns}
-        # [columns, code points]: the bare letters in each token
-        skeletons = np.array([letters.get(column, "") for column in range(len(vocabulary))])
-        self.skeletons = skeletons[:, None].view("u4")
-        self.token_letters = np.count_nonzero(self.skeletons, axis=1)
-        self.optional_count = int((self.token_letters == 0).sum())  # a token with a letter is never optional
+        skeletons = np.array([letters.get(column, "") for column in range(len(vocabulary))])[:, None].view("u4")
+        counts = np.count_nonzero(skeletons, axis=1)
+        self.columns = Columns(vocabulary.blank, counts, int((counts == 0).sum()), skeletons)
         self._texts = set(pieces)
         self.trie: Trie | None = None
         has_subwords = any(not orthography.attaches(c) for text in pieces for c in normalize("NFC", text)[1:])
@@ -68,14 +55,17 @@ class Speller:
             self.trie = build_trie(pieces, symbols)
             pieces = {character: [index] for character, index in symbols.items()}
         self._pieces = pieces
-        self.delimiter = pieces.get(" ", [EMPTY])[0]
-        self.width = len(vocabulary)
-        self.filler = self.width  # the searches add this column
+        delimiter, in_pieces = pieces.get(" ", [EMPTY])[0], bool(self.trie)  # SentencePiece begins with a delimiter
+        self.boundaries = {
+            (tolerant, complete): Boundaries(delimiter, len(vocabulary), tolerant, not complete or in_pieces)
+            for tolerant in (False, True)
+            for complete in (False, True)
+        }
         self._can_mark = False
         self._lock = threading.Lock()
         bounds = np.empty((0, orthography.width + 1), "u4")
         self.inventory = Inventory(
-            {}, np.empty(0, "i4"), np.empty(0, KIND), np.empty(0, ARC), np.empty(0, "u4"), bounds
+            {}, (), np.empty(0, "i4"), np.empty(0, ARC), np.empty(0, KIND), np.empty(0, "u4"), bounds
         )
 
     @cached_property
@@ -85,9 +75,6 @@ class Speller:
             if len(forms) > 1 and (lengths := [len(tokens) for form in forms for tokens in self._spell(form, letter)]):
                 return not self.trie and max(lengths) == 2
         return False
-
-    def __reduce__(self) -> tuple:
-        return Speller, (self.vocabulary, self.orthography)
 
     def encode(self, text: str, *, complete: bool) -> tuple[np.ndarray, Inventory]:
         """The id of each unit of `text`, and an inventory that holds them all."""
@@ -126,9 +113,10 @@ class Speller:
         by_code_point[list(alone)] = list(alone.values())
         self.inventory = Inventory(
             ids,
+            tuple(ids),
             by_code_point,
-            np.concatenate([old.kinds, np.array(kinds, KIND)], dtype=KIND),
             np.concatenate([old.arcs, np.array(arcs, ARC)], dtype=ARC),
+            np.concatenate([old.kinds, np.array(kinds, KIND)], dtype=KIND),
             np.concatenate([old.forms, np.frombuffer(code_points("".join(forms)), "u4")]),
             np.concatenate([old.form_bounds, bounds]),
         )

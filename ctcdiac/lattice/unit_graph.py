@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from .arcs import EMPTY, UNSETTLED
+from .graph import EMPTY, UNSETTLED
 
 Tokens = tuple[int, ...]
 

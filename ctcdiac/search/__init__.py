@@ -8,18 +8,17 @@ import numpy as np
 
 from ..errors import InputError, check_number, check_whole
 from ..lattice import Lattice
+from ..lattice.text import write
 from ..result import Result, Word
-from .bounds import EXACT_FRAMES, best_path, good_path
-from .chain import best_in_chain
-from .frames import Frames, read_frames
-from .hearing import check_heard, heard_steps, settle_words
-from .matrix import as_matrix
-from .paths import path_score
+from .inputs import as_matrix, read_frames
+from .kernels.paths import path_score
+from .kernels.prefix import likeliest_texts
+from .mismatch import check_heard, heard_steps, settle_words
 from .posterior import posteriors, said_units
-from .prefix import likeliest_texts
-from .words import build_words
+from .pruning import EXACT_FRAMES, best_in_chain, best_path, good_path
+from .words import build_words, readings_along, result_along
 
-MAX_BEAM, MAX_LINKS = 1_000_000, 200_000_000  # a link, for each hypothesis in each frame, takes 20 bytes
+MAX_BEAM, MAX_POINTERS = 1_000_000, 200_000_000  # a back-pointer, for each hypothesis in each frame, takes 20 bytes
 
 
 def viterbi(log_probs: Any, lattice: Lattice, *, frame_duration: float = 0.02) -> Result:
@@ -36,12 +35,14 @@ def viterbi(log_probs: Any, lattice: Lattice, *, frame_duration: float = 0.02) -
     Result(text='té', score=-1.20)
     """
     log_probs = as_matrix(log_probs, lattice, frame_duration)
-    if len(log_probs) <= EXACT_FRAMES and (found := best_in_chain(log_probs, lattice)):
-        steps, text, score = found
-        return Result(text, score, partial(build_words, lattice, steps, frame_duration, len(log_probs)))
-    lattice, frames = lattice.separated(), read_frames(log_probs, lattice)
-    steps = best_path(frames, lattice)
-    return _along(steps, path_score(frames.rows, lattice.arcs, steps), frames, lattice, frame_duration)
+    chain = lattice.chain
+    if chain and len(log_probs) <= EXACT_FRAMES and (result := best_in_chain(log_probs, chain, frame_duration)):
+        return result
+    graph = lattice.graph
+    frames = read_frames(log_probs, graph)
+    steps = best_path(frames, graph)
+    score = path_score(frames.rows, graph.arcs, steps)
+    return result_along(graph, heard_steps(frames, graph, steps), score, frame_duration, len(log_probs))
 
 
 def prefix_search(
@@ -53,13 +54,15 @@ def prefix_search(
     """
     check_whole("beam", beam, least=1)
     check_whole("nbest", nbest, least=1)
-    frames, beam = read_frames(as_matrix(log_probs, lattice, frame_duration), lattice), int(max(beam, nbest))
-    if beam > (widest := min(MAX_BEAM, MAX_LINKS // len(frames.rows))):
-        raise InputError(f"for {len(frames.log_probs):,} frames, beam and nbest can be up to {widest:,}, got {beam:,}")
-    lattice = lattice.separated()
+    log_probs, beam = as_matrix(log_probs, lattice, frame_duration), int(max(beam, nbest))
+    if beam > (widest := min(MAX_BEAM, MAX_POINTERS // (len(log_probs) + 1))):
+        raise InputError(f"for {len(log_probs):,} frames, beam and nbest can be up to {widest:,}, got {beam:,}")
+    graph = lattice.graph
+    frames = read_frames(log_probs, graph)
+    guide = good_path(frames, graph)
     results: dict[str, Result] = {}
-    for steps, score in likeliest_texts(frames.log_probs, lattice, good_path(frames, lattice), beam):
-        result = _along(steps, score, frames, lattice, frame_duration)
+    for steps, score in likeliest_texts(frames.log_probs, graph, readings_along(graph, guide[:0]), guide, beam):
+        result = result_along(graph, heard_steps(frames, graph, steps), score, frame_duration, len(log_probs))
         results.setdefault(result.text, result)  # two may differ only in a word that was not heard
         if len(results) == nbest:
             break
@@ -92,25 +95,19 @@ def posterior_decode(
     """
     check_number("min_confidence", min_confidence, most=1)
     check_number("min_heard", min_heard, most=1)
-    frames = read_frames(as_matrix(log_probs, lattice, frame_duration), lattice)
-    lattice, path = settle_words(frames, lattice.separated())
-    steps = heard_steps(frames, lattice, path)
-    said = said_units(lattice, steps)
+    frames = read_frames(as_matrix(log_probs, lattice, frame_duration), lattice.graph)
+    graph, path = settle_words(frames, lattice.graph)
+    steps = heard_steps(frames, graph, path)
+    said = said_units(graph, steps)
     if min_heard:
-        check_heard(frames, lattice, said, min_heard)
-    table, score = posteriors(frames, lattice, path, said, prune)
-    words = partial(build_words, lattice, steps, frame_duration, len(frames.log_probs), posteriors=table)
+        check_heard(frames, graph, said, min_heard)
+    table, score = posteriors(frames, graph, path, said, prune)
+    words = partial(build_words, graph, steps, frame_duration, len(frames.log_probs), posteriors=table)
     if revise:
-        slots = lattice.inventory.kinds["is_slot"][lattice.ids] > 0
+        slots = graph.units.field("is_slot") > 0
         table[slots] = revise(table[slots], words(table.argmax(axis=1)))
     readings = table.argmax(axis=1)
     if min_confidence:
         doubtful = (table.max(axis=1) < min_confidence) | ~said
-        readings[doubtful] = lattice.typed[doubtful]
-    return Result(lattice.write(readings), score + lattice.weight_offset, partial(words, readings))
-
-
-def _along(steps: np.ndarray, score: float, frames: Frames, lattice: Lattice, frame_duration: float) -> Result:
-    steps = heard_steps(frames, lattice, steps)
-    words = partial(build_words, lattice, steps, frame_duration, len(frames.log_probs))
-    return Result(lattice.write(lattice.readings(steps)), score + lattice.weight_offset, words)
+        readings[doubtful] = graph.units.field("typed")[doubtful]
+    return Result(write(graph.units, readings), score + graph.weight_offset, partial(words, readings))

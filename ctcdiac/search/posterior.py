@@ -3,11 +3,10 @@
 import numpy as np
 
 from ..errors import AlignmentError
-from ..lattice import Lattice
-from ..lattice.arcs import SKIP, is_weighed_by_prior
-from ..runtime.jit import in_place, kernel
-from .forward_backward import BAND, forward_backward
-from .frames import IMPOSSIBLE, Frames
+from ..lattice.graph import SKIP, Graph, count_parts, is_weighed_by_prior, part_of
+from ..runtime.jit import in_place, kernel, signed
+from .kernels.forward_backward import BAND, forward_backward
+from .kernels.frames import IMPOSSIBLE, Frames
 
 # The band's margin, in steps of the path (about two a letter). A rival alignment pays for every step that it
 # strays, so it can compete only as far out as the path's own cost over that stretch allows.
@@ -18,7 +17,7 @@ _SKIP_SLACK = 10  # frames around the next token in which a skip may be taken
 
 
 def posteriors(
-    frames: Frames, lattice: Lattice, path: np.ndarray, said: np.ndarray, prune: bool
+    frames: Frames, graph: Graph, path: np.ndarray, said: np.ndarray, prune: bool
 ) -> tuple[np.ndarray, float]:
     """The probabilities [units, readings], and the score of all paths.
 
@@ -27,37 +26,38 @@ def posteriors(
     bands = None
     if prune:
         bands = np.empty(len(frames.rows), BAND)
-        _lay_bands(frames.rows, lattice.arcs, path, bands)
-    sums = forward_backward(frames.log_probs, lattice.arcs, lattice.speller.vocabulary.blank, bands)
+        _lay_bands(frames.rows, graph.arcs, path, bands)
+    sums = forward_backward(frames.log_probs, graph.arcs, graph.columns.blank, bands)
     if sums.score < IMPOSSIBLE * len(frames.rows):
         raise AlignmentError("every reading that the prior allows has probability zero in these log_probs")
-    table = _by_reading(lattice, lattice.arcs, sums.flows)
+    table = _by_reading(graph, graph.arcs, sums.flows)
     unheard = (~said).nonzero()[0]
-    if len(lattice.weights):
-        table[unheard] = np.exp(lattice.weights[unheard])
+    if len(graph.weights):
+        table[unheard] = np.exp(graph.weights[unheard])
     else:
-        table[unheard] = lattice.typed[unheard, None] == np.arange(table.shape[1])
+        table[unheard] = graph.units.field("typed")[unheard, None] == np.arange(table.shape[1])
     return table / _row_sums(table)[:, None], sums.score
 
 
-def said_units(lattice: Lattice, steps: np.ndarray) -> np.ndarray:
+def said_units(graph: Graph, steps: np.ndarray) -> np.ndarray:
     """Which units these steps settle."""
-    return _row_sums(_by_reading(lattice, lattice.arcs.take(steps["arc"]), np.ones(len(steps)))) > 0
+    return _row_sums(_by_reading(graph, graph.arcs.take(steps["arc"]), np.ones(len(steps)))) > 0
 
 
 def _row_sums(table: np.ndarray) -> np.ndarray:
     return table.dot(np.ones(table.shape[1]))  # `sum` is slow along so short an axis
 
 
-def _by_reading(lattice: Lattice, arcs: np.ndarray, amounts: np.ndarray) -> np.ndarray:
-    table = np.zeros((len(lattice.ids), lattice.speller.orthography.width))
-    _share_out(arcs, lattice.stems, amounts, table)
+def _by_reading(graph: Graph, arcs: np.ndarray, amounts: np.ndarray) -> np.ndarray:
+    table = np.zeros((len(graph.units.ids), graph.units.form_bounds.shape[1] - 1))
+    _share_out(arcs, graph.stems, amounts, table)
     return table
 
 
 @kernel
 def _lay_bands(rows: np.ndarray, arcs: np.ndarray, steps: np.ndarray, bands: np.ndarray) -> None:
-    moves, costs = np.empty(len(steps), np.int64), np.empty(len(steps) + 2)  # a filler's loop is no move
+    """A move is a step to another state. Each gets a margin of moves, and each time the states within its margin."""
+    moves, costs = np.empty(len(steps), np.int64), np.empty(len(steps) + 2)
     units = np.empty(len(steps), np.int64)
     count, time, cost, costs[0] = 0, 0, 0.0, 0.0
     for index, step in enumerate(steps):
@@ -65,7 +65,7 @@ def _lay_bands(rows: np.ndarray, arcs: np.ndarray, steps: np.ndarray, bands: np.
             cost -= rows[frame].blank
         arc = arcs[step.arc]
         weight = max(arc.weight, -_MOST_PRIOR_COST) if is_weighed_by_prior(arc) else arc.weight
-        time, cost = np.int64(step.end), cost - step.score - weight
+        time, cost = signed(step.end), cost - step.score - weight
         moves[count], costs[count + 1] = index, cost
         units[count] = arc.unit
         count += arc.source != arc.target
@@ -96,7 +96,7 @@ def _lay_bands(rows: np.ndarray, arcs: np.ndarray, steps: np.ndarray, bands: np.
         step = steps[moves[move]]
         comes[move] = passed[move] = step.start
         if step.end > step.start:
-            resumed = np.int64(step.start)
+            resumed = signed(step.start)
         elif arcs[step.arc].reading == SKIP:
             comes[move], passed[move] = resumed - _SKIP_SLACK, resumed + _SKIP_SLACK
 
@@ -113,9 +113,7 @@ def _lay_bands(rows: np.ndarray, arcs: np.ndarray, steps: np.ndarray, bands: np.
 @in_place
 def _share_out(arcs: np.ndarray, stems: np.ndarray, amounts: np.ndarray, table: np.ndarray) -> None:
     for index, arc in enumerate(arcs):
-        while True:
-            if arc.reading >= 0:
-                table[arc.unit, arc.reading] += amounts[index]
-            if arc.stem < 0:
-                break
-            arc = stems[arc.stem]
+        for back in range(count_parts(arc, stems)):
+            part = part_of(arc, stems, back)
+            if part.reading >= 0:
+                table[part.unit, part.reading] += amounts[index]

@@ -1,34 +1,47 @@
-"""From a path to words and letters, with their times and confidences."""
+"""From a path to a result: its text, and its words and letters with their times and confidences."""
 
 import math
-from collections.abc import Iterator
+from functools import partial
 from itertools import groupby
 
 import numpy as np
 
-from ..lattice import Lattice
-from ..lattice.arcs import EMPTY, UNSETTLED
-from ..lattice.spelling import SPACE, SPELLED
-from ..result import Letter, Word
+from ..lattice.graph import EMPTY, SPACE, SPELLED, UNSETTLED, Graph, count_parts, part_of
+from ..lattice.text import write
+from ..result import Letter, Result, Word
+from ..runtime.jit import in_place, inline, record
+from .kernels.paths import read_path
+
+_SPAN = record(start="f8", end="f8", score="f8", frames="f8")  # of a unit's tokens; it has no frames if off the path
+
+
+def readings_along(graph: Graph, steps: np.ndarray) -> np.ndarray:
+    readings = np.empty(len(graph.units.ids), np.int64)
+    read_path(steps, graph.arcs, graph.stems, graph.units[:], graph.weights, readings)
+    return readings
+
+
+def result_along(graph: Graph, steps: np.ndarray, score: float, frame_duration: float, length: int) -> Result:
+    text = write(graph.units, readings_along(graph, steps))
+    return Result(text, score + graph.weight_offset, partial(build_words, graph, steps, frame_duration, length))
 
 
 def build_words(
-    lattice: Lattice,
+    graph: Graph,
     steps: np.ndarray,
     frame_duration: float,
     length: int,
     readings: np.ndarray | None = None,
     posteriors: np.ndarray | None = None,
 ) -> list[Word]:
-    """Times come from `steps`. So do readings and confidences, unless they are given."""
-    units, chosen = lattice.units(), (lattice.readings(steps) if readings is None else readings).tolist()
-    sounds = lattice.inventory.kinds["sound"][lattice.ids].tolist()
+    """Times come from `steps`, within `length` frames. So do readings and confidences, unless they are given."""
+    units = [graph.written[kind] for kind in graph.units.ids.tolist()]
+    chosen = (readings_along(graph, steps) if readings is None else readings).tolist()
+    sounds = graph.units.field("sound").tolist()
     rows = None if posteriors is None else posteriors.tolist()
-    spans: dict[int, list[float]] = {}  # unit -> start, end, log-probability, frames
-    for index, start, end, score in _characters(lattice, steps):
-        if sounds[index] == SPELLED:
-            span = spans.setdefault(index, [start, end, 0.0, 0.0])
-            span[1:] = end, span[2] + score, span[3] + end - start
+    measured = np.zeros(len(units), _SPAN)
+    _measure(steps, graph.arcs, graph.stems, measured)
+    spans = {index: span for index, span in enumerate(measured.tolist()) if span[3] and sounds[index] == SPELLED}
     onsets, onset = [0.0] * len(units), float(length)  # when the next thing that was heard begins
     for index in reversed(range(len(units))):
         onset = onsets[index] = spans[index][0] if index in spans else onset
@@ -67,18 +80,24 @@ def build_words(
     return words
 
 
-def _characters(lattice: Lattice, steps: np.ndarray) -> Iterator[tuple[int, float, float, float]]:
-    """The unit, frames and score of each token on the path. A subword's characters share its frames evenly."""
-    arcs, stems = lattice.arcs.take(steps["arc"]), lattice.stems
-    columns = (arcs[field].tolist() for field in ("unit", "reading", "stem"))
-    for (_, start, end, score), unit, reading, stem in zip(steps.tolist(), *columns, strict=True):
-        if start == end:
-            continue
-        units = [unit] if reading >= UNSETTLED else []
-        while stem >= 0:
-            _, _, token, unit, _, stem, reading, *_ = stems[stem].item()
-            if token != EMPTY and reading >= UNSETTLED:
-                units.insert(0, unit)
-        for place, unit in enumerate(units):
-            share = (end - start) / len(units)
-            yield unit, start + place * share, start + (place + 1) * share, score / len(units)
+@in_place
+def _measure(steps: np.ndarray, arcs: np.ndarray, stems: np.ndarray, spans: np.ndarray) -> None:
+    """A subword's characters share its frames and its score evenly."""
+    for step in steps:
+        arc, sharers, place = arcs[step.arc], 0, 0
+        parts = count_parts(arc, stems)
+        for back in range(parts):
+            sharers += _is_spelled(part_of(arc, stems, back))
+        for back in range(parts - 1, -1, -1):
+            part = part_of(arc, stems, back)
+            if _is_spelled(part):
+                span, share = spans[part.unit], (step.end - step.start) / sharers
+                start, end = step.start + place * share, step.start + (place + 1) * share
+                span.start, span.end = span.start if span.frames else start, end
+                span.score, span.frames = span.score + step.score / sharers, span.frames + end - start
+                place += 1
+
+
+@inline
+def _is_spelled(part: np.record) -> bool:
+    return part.token != EMPTY and part.reading >= UNSETTLED

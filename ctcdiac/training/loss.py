@@ -9,8 +9,8 @@ import torch
 
 from ..errors import InputError
 from ..lattice import Lattice
-from ..search.forward_backward import forward_backward
-from ..search.frames import with_filler
+from ..search.kernels.forward_backward import forward_backward
+from ..search.kernels.frames import with_filler
 
 
 def lattice_loss(
@@ -31,10 +31,9 @@ def lattice_loss(
         )
     _, frames, width = log_probs.shape
     for lattice, length in zip(lattices, lengths, strict=True):
-        if len(lattice.speller.vocabulary) != width or not 0 <= length <= frames:
+        if lattice.width != width or not 0 <= length <= frames:
             raise InputError(
-                f"log_probs has {frames} frames of {width} tokens, and a clip has {length} frames of "
-                f"{len(lattice.speller.vocabulary)}"
+                f"log_probs has {frames} frames of {width} tokens, and a clip has {length} frames of {lattice.width}"
             )
     return _LatticeLoss.apply(log_probs, lattices, lengths)
 
@@ -58,9 +57,10 @@ class _LatticeLoss(torch.autograd.Function):
 def _clip_loss(log_probs: np.ndarray, lattice: Lattice, gradient: np.ndarray) -> float:
     if np.isnan(log_probs).any():
         return np.nan
-    blank, greedy = lattice.speller.vocabulary.blank, log_probs.argmax(axis=1)
-    sums = forward_backward(with_filler(log_probs, greedy, blank), lattice.separated().arcs, blank, occupancy=True)
+    graph = lattice.graph
+    blank, greedy = graph.columns.blank, log_probs.argmax(axis=1)
+    sums = forward_backward(with_filler(log_probs, greedy, blank), graph.arcs, blank, occupancy=True)
     if sums.score > -np.inf and sums.occupancy is not None:
         gradient[: len(greedy)] = -sums.occupancy[:, :-1]
         gradient[np.arange(len(greedy)), greedy] -= sums.occupancy[:, -1]  # the filler's score is that token's
-    return -sums.score - lattice.weight_offset
+    return -sums.score - graph.weight_offset

@@ -10,11 +10,10 @@ from brute_force import VOCABULARIES, random_log_probs
 from speech import BARE, SENTENCE, VOCABULARY, every_search, random_text, say
 
 from ctcdiac import AlignmentError, InputError, build_lattice, posterior_decode, prefix_search, viterbi
-from ctcdiac.lattice.arcs import EMPTY
-from ctcdiac.lattice.graph import FILLER_FRAME_COST
 from ctcdiac.orthography.arabic import ARABIC, DAMMA, FATHA
-from ctcdiac.search import bounds
-from ctcdiac.search.matrix import normalize
+from ctcdiac.search import pruning
+from ctcdiac.search.inputs import normalize
+from ctcdiac.search.reference import best_score
 
 
 @pytest.fixture
@@ -181,27 +180,6 @@ def test_the_word_before_an_unread_passage_keeps_its_faint_ending():
     assert word.letters[-1].readings["بَ"] == pytest.approx(0.4, abs=0.01)
 
 
-def plain_viterbi(log_probs, lattice):
-    """The best score, frame by frame over every arc, with no bound and no shortcut."""
-    lattice = lattice.separated()
-    arcs, blank = lattice.arcs, lattice.speller.vocabulary.blank
-    filler = np.where(log_probs.argmax(axis=1) == blank, -np.inf, log_probs.max(axis=1) - FILLER_FRAME_COST)
-    empty, arcs = arcs[arcs["token"] == EMPTY].tolist(), arcs[arcs["token"] != EMPTY]
-    waiting, emitting = np.full(lattice.arcs[-1]["target"] + 1, -np.inf), np.full(len(arcs), -np.inf)
-    waiting[0] = 0
-    for row in [*np.column_stack([log_probs, filler]).astype("f8"), None]:
-        ready = waiting.copy()
-        np.maximum.at(ready, arcs["target"], np.where(arcs["gap"], -np.inf, emitting))
-        ready = ready.tolist()
-        for source, target, _, _, weight, *_ in empty:
-            ready[target] = max(ready[target], ready[source] + weight)
-        if row is None:
-            return ready[-1] + lattice.weight_offset
-        np.maximum.at(waiting, arcs["target"], emitting)
-        waiting += row[blank]
-        emitting = np.maximum(emitting, np.take(ready, arcs["source"]) + arcs["weight"]) + row[arcs["token"]]
-
-
 def mismatched(seed):
     """Noisy speech with a phrase missing, another added and a third repeated, and a lattice for its text."""
     rng = np.random.default_rng(seed)
@@ -216,7 +194,7 @@ def mismatched(seed):
 @pytest.mark.parametrize("seed", range(8))
 def test_pruning_loses_nothing_on_mismatched_speech(seed):
     log_probs, lattice = mismatched(seed)
-    best = plain_viterbi(log_probs, lattice)
+    best = best_score(log_probs, lattice.graph)
     assert viterbi(log_probs, lattice).score == pytest.approx(best, abs=1e-3)
     pruned, exact = (posterior_decode(log_probs, lattice, prune=prune) for prune in (True, False))
     assert pruned.score == pytest.approx(exact.score, abs=1e-3)
@@ -249,14 +227,14 @@ def test_viterbi_is_exact_on_noise(name, seed):
     text = "".join(np.random.default_rng(seed).choice(list("ببت 1"), 40))
     lattice = build_lattice(text, vocabulary, tolerant=seed > 1)
     log_probs = random_log_probs(seed, 150, vocabulary)
-    assert viterbi(log_probs, lattice).score == pytest.approx(plain_viterbi(log_probs, lattice), abs=1e-3)
+    assert viterbi(log_probs, lattice).score == pytest.approx(best_score(log_probs, lattice.graph), abs=1e-3)
 
 
 @every_search
 def test_a_long_recording_with_an_introduction_and_an_unread_passage(search):
     half, unread = random_text(3000, seed=0), ARABIC.strip(random_text(80, seed=1))
     log_probs = say(f"{random_text(300, seed=2)} {half} {half}", margin=14, noise=1)
-    assert len(log_probs) > 2**16 > bounds.EXACT_FRAMES
+    assert len(log_probs) > 2**16 > pruning.EXACT_FRAMES
     result = search(log_probs, build_lattice(ARABIC.strip(f"{half} {unread} {half}"), VOCABULARY, tolerant=True))
     assert result.text == f"{half} {unread} {half}"
     assert result.words[-1].end == pytest.approx((len(log_probs) - 1) * 0.02)
@@ -275,12 +253,12 @@ def test_blocks_find_the_path_of_one_sweep(name, tolerant, monkeypatch):
     text = " ".join("".join(rng.choice(list("بت"), size)) for size in rng.integers(1, 6, 2000))
     tokens = [token for letter in text for token in ([vocabulary.word_delimiter] if letter == " " else [letter, FATHA])]
     log_probs, lattice = say(tokens, vocabulary, margin=7, noise=2), build_lattice(text, vocabulary, tolerant=tolerant)
-    paths, in_blocks = [], bounds._in_blocks
-    monkeypatch.setattr(bounds, "_in_blocks", lambda *args: paths.append(in_blocks(*args)) or paths[-1])
+    found, in_blocks = [], pruning._in_blocks
+    monkeypatch.setattr(pruning, "_in_blocks", lambda *args: found.append(in_blocks(*args)) or found[-1])
     result = viterbi(log_probs, lattice)
-    assert paths[0] is not None
+    assert found[0] is not None
     assert result.text.count(FATHA) > 0.95 * tokens.count(FATHA)
-    monkeypatch.setattr(bounds, "_in_blocks", lambda *args: None)
+    monkeypatch.setattr(pruning, "_in_blocks", lambda *args: None)
     whole = viterbi(log_probs, lattice)
     assert (result.text, result.score) == (whole.text, pytest.approx(whole.score))
 

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ctcdiac import AlignmentError, build_lattice, posterior_decode, prefix_search, viterbi
+from ctcdiac.orthography.arabic import ARABIC
 
 pytestmark = pytest.mark.parametrize("name", VOCABULARIES)
 TEXTS = [BEH, BEH + BEH, BEH + TEH, f"{BEH} {BEH}", f"{TEH} {BEH}", BEH * 3]
@@ -66,7 +67,7 @@ def test_posteriors_sum_over_all_paths(name, prune, text, frames, seed, sharpnes
             for score, readings in expected.values():
                 shares[readings[slot]] += np.exp(score - total)
             assert letter.confidence == close(shares.max())
-            forms = build_lattice(text, VOCABULARIES[name]).speller.orthography.readings[letter.text[0]]
+            forms = ARABIC.readings[letter.text[0]]
             assert [letter.readings[form] for form in forms] == close(shares)
 
 

@@ -5,6 +5,7 @@ from codecs import utf_32_le_decode, utf_32_le_encode
 import numpy as np
 
 from ..runtime.jit import in_place, kernel
+from .graph import Units
 
 
 def code_points(text: str) -> bytes:
@@ -13,6 +14,10 @@ def code_points(text: str) -> bytes:
 
 def as_text(codes: np.ndarray) -> str:
     return utf_32_le_decode(codes.tobytes(), "surrogatepass")[0]
+
+
+def write(units: Units, readings: np.ndarray) -> str:
+    return as_text(write_forms(units[:], readings))
 
 
 @in_place
@@ -26,35 +31,10 @@ def look_up(codes: bytes, table: np.ndarray, ids: np.ndarray) -> bool:
     return True
 
 
-@in_place
-def read_path(
-    steps: np.ndarray,
-    arcs: np.ndarray,
-    stems: np.ndarray,
-    ids: np.ndarray,
-    kinds: np.ndarray,
-    weights: np.ndarray,
-    readings: np.ndarray,
-) -> None:
-    """Fill in each unit's reading along a path. A unit off the path takes the prior's, or stays as typed."""
-    for unit in range(len(ids)):
-        readings[unit] = kinds[ids[unit]].typed
-        for reading in range(weights.shape[1] if len(weights) else 0):
-            if weights[unit, reading] > weights[unit, readings[unit]]:
-                readings[unit] = reading
-    for step in steps:
-        arc = arcs[step.arc]
-        while True:
-            if arc.reading >= 0:
-                readings[arc.unit] = arc.reading
-            if arc.stem < 0:
-                break
-            arc = stems[arc.stem]
-
-
 @kernel
-def write_forms(ids: np.ndarray, readings: np.ndarray, forms: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+def write_forms(units: Units, readings: np.ndarray) -> np.ndarray:
     """The code points of each unit with its reading."""
+    ids, _, forms, bounds = units
     length = 0
     for unit in range(len(ids)):
         length += bounds[ids[unit], readings[unit] + 1] - bounds[ids[unit], readings[unit]]

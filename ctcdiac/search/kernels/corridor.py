@@ -1,11 +1,14 @@
-"""Where in time each unit can lie, judged by the stretches of text that the model wrote freely."""
+"""Where in time each unit can lie, judged by the stretches of letters that the text and the greedy output share.
+
+This is a guess. Up to `EXACT_FRAMES` it only gives Viterbi a first path, whose regret is then a safe ceiling.
+"""
 
 import math
 
 import numpy as np
 
-from ..lattice import Lattice
-from ..runtime.jit import kernel
+from ...lattice.graph import Graph
+from ...runtime.jit import kernel
 from .frames import Frames
 
 _MOST_MATCHES = 64  # a stretch that was heard more often than this says little about where we are
@@ -14,12 +17,12 @@ _FADING = 0.5  # how much of that widening is lost with each letter of distance
 _POWERS = np.full(24, 0x5851F42D4C957F2D).cumprod()  # they wrap around
 
 
-class Guide:
-    """The longest chain of short stretches that the text and the greedy output share, in order."""
+class Anchors:
+    """The longest series of short stretches that the text and the greedy output share, in order."""
 
-    def __init__(self, frames: Frames, lattice: Lattice) -> None:
-        self._letters = lattice.inventory.kinds["skeleton"][lattice.ids]
-        heard, self._times = _heard_letters(frames.rows["greedy"], lattice.speller.skeletons)
+    def __init__(self, frames: Frames, graph: Graph) -> None:
+        self._letters = graph.units.field("skeleton")
+        heard, self._times = _heard_letters(frames.rows["greedy"], graph.columns.skeletons)
         text = self._letters[self._letters != 0]
         bits_a_letter = math.log2(max(len(set(text[:300].tolist())), 2))
         stretch = min(max(int(2.5 * len(heard).bit_length() / bits_a_letter), 3), len(_POWERS))  # so as to be rare
@@ -29,7 +32,7 @@ class Guide:
     def corridor(self, margin: int) -> np.ndarray:
         """[units + 1, 2]: each unit's earliest and latest time.
 
-        It may be `margin` letters of text and as many of speech off the chain, and more near a mismatch.
+        It may be `margin` letters of text and as many of speech off the anchors, and more near a mismatch.
         """
         return _corridor(self._letters, self._anchors, self._times, margin)
 
@@ -61,11 +64,12 @@ def _rising_matches(text_keys: np.ndarray, keys: np.ndarray) -> np.ndarray:
         earlier[place], latest[bucket] = latest[bucket], place
         counts[bucket] += 1
 
-    # Hunt and Szymanski: ends[n] is the earliest place in `keys` at which a chain of n matches can end.
-    ends, last_links = np.empty(len(text_keys) + 1, np.int32), np.empty(len(text_keys) + 1, np.int32)
-    links = np.empty((len(text_keys) * _MOST_MATCHES + 1, 3), np.int32)
-    ends[0] = last_links[0] = -1
-    length = link_count = 0
+    # Hunt and Szymanski: ends[n] is the earliest place in `keys` at which a series of n matches can end,
+    # and last_matches[n] its last row in `matches`: a place in the text, one in `keys`, and the match before.
+    ends, last_matches = np.empty(len(text_keys) + 1, np.int32), np.empty(len(text_keys) + 1, np.int32)
+    matches = np.empty((len(text_keys) * _MOST_MATCHES + 1, 3), np.int32)
+    ends[0] = last_matches[0] = -1
+    length = match_count = 0
     for at, key in enumerate(text_keys):
         bucket = (key >> 31) * buckets >> 32
         place = latest[bucket]
@@ -76,22 +80,27 @@ def _rising_matches(text_keys: np.ndarray, keys: np.ndarray) -> np.ndarray:
                     middle = (low + high) // 2
                     low, high = (middle, high) if ends[middle] < place else (low, middle)
                 if high > length or place < ends[high]:
-                    links[link_count, 0], links[link_count, 1], links[link_count, 2] = (at, place, last_links[low])
-                    ends[high], last_links[high] = place, link_count
-                    link_count += 1
+                    matches[match_count, 0], matches[match_count, 1], matches[match_count, 2] = (
+                        at,
+                        place,
+                        last_matches[low],
+                    )
+                    ends[high], last_matches[high] = place, match_count
+                    match_count += 1
                     length = max(length, high)
             place = earlier[place]
 
     anchors = np.empty((length + 1, 2), np.int64)
-    link = last_links[length]
+    match = last_matches[length]
     for anchor in range(length - 1, -1, -1):
-        anchors[anchor, 0], anchors[anchor, 1] = links[link, 0], links[link, 1]
-        link = links[link, 2]
+        anchors[anchor, 0], anchors[anchor, 1] = matches[match, 0], matches[match, 1]
+        match = matches[match, 2]
     return anchors
 
 
 @kernel
 def _corridor(letters: np.ndarray, anchors: np.ndarray, times: np.ndarray, margin: int) -> np.ndarray:
+    """Between two anchors, `places` spreads the text's letters evenly over the heard ones, at the times `guesses`."""
     count, heard = anchors[-1, 0], len(times) - 1
     places, guesses, reach = np.empty(count + 1, np.int64), np.empty(count + 1, np.int64), np.empty(count + 1)
     places[count], guesses[count], reach[count] = heard, times[heard], 0.0

@@ -5,20 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import InputError, check_number
+from ..errors import InputError, check_duration, check_number
 from ..lattice import Lattice
-from ..lattice.weights import are_probabilities
+from ..lattice.graph import Graph
+from ..lattice.prior import are_probabilities
 from ..runtime.jit import in_place, inline
-
-MAX_SECONDS = 10 * 3600
+from .kernels.frames import ROW, SPIKE, Frames, survey, with_filler
 
 _SINGLE = np.dtype("f4")
 _HALVES = np.arange(1 << 16, dtype="u2").view("f2").astype("f4")
-
-
-def check_duration(seconds: float) -> None:
-    if seconds > MAX_SECONDS + 1:
-        raise InputError(f"the recording lasts {seconds / 3600:.1f} hours, and the limit is {MAX_SECONDS // 3600}")
 
 
 def as_matrix(log_probs: Any, lattice: Lattice, frame_duration: float) -> np.ndarray:
@@ -34,7 +29,7 @@ def as_matrix(log_probs: Any, lattice: Lattice, frame_duration: float) -> np.nda
         raise InputError(f"log_probs must be an array [frames, tokens]: {error}") from error
     if log_probs.ndim == 3 and len(log_probs) == 1:
         log_probs = log_probs[0]
-    width = lattice.speller.width
+    width = lattice.width
     if log_probs.shape[1:] != (width,) or log_probs.dtype.kind != "f":
         raise InputError(
             f"log_probs must be floats of shape [frames, {width}], as the vocabulary has {width} columns, "
@@ -49,6 +44,18 @@ def as_matrix(log_probs: Any, lattice: Lattice, frame_duration: float) -> np.nda
         return floats
     with np.errstate(over="ignore"):  # a mask of float64's least value becomes -inf
         return np.array(log_probs, _SINGLE, order="C")
+
+
+def read_frames(log_probs: np.ndarray, graph: Graph) -> Frames:
+    """Survey a matrix from `as_matrix`."""
+    columns, length = graph.columns, len(log_probs)
+    frames = Frames(log_probs, np.empty(length + 1, ROW), np.empty(length * columns.letterless + 1, SPIKE))
+    if not survey(frames[:], columns[:]):
+        frames = Frames(normalize(log_probs), *frames[1:])
+        survey(frames[:], columns[:])
+    if graph.has_filler:
+        return Frames(with_filler(frames.log_probs, frames.rows["greedy"][:-1], columns.blank), *frames[1:])
+    return frames
 
 
 def normalize(logits: np.ndarray, scale: float = 1.0) -> np.ndarray:

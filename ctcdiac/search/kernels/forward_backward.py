@@ -1,8 +1,15 @@
-"""The forward-backward kernel: the sum over all paths, and each arc's share of it.
+"""Forward-backward: the sum over all paths, and each arc's share of it.
 
-It multiplies probabilities, rescaled in every frame. In the rare case that float64 cannot hold their range,
-which it notices, the same code runs again on logarithms. Its `log` argument is None or True, so that Numba
-compiles each case by itself, when it is first needed.
+With p[v] for token v's probability in a frame, and a prime for the time after it, an arc a from r to s has:
+
+    emitting'[a] = (emitting[a] + ready[r] * weight[a]) * p[token]     paths whose last frame is a's token
+    waiting'[s]  = waiting[s] * p[blank] + the sum of emitting'[a]     paths that a blank would keep in s
+    ready'[s]    = the same without the arcs that need a blank, plus ready'[r] * weight[a] for each empty arc
+
+The backward pass is this one transposed: each array holds the ways to finish, where it held the ways to arrive.
+An arc's share is the product of the two. Each frame is scaled so that its largest value is one. In the rare case
+that float64 cannot hold the range, which the kernels notice, the same code runs on logarithms. Its `log` argument
+is None or True, so that Numba compiles each case by itself, when it is first needed.
 """
 
 import math
@@ -11,28 +18,51 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..lattice.arcs import EMPTY
-from ..runtime.jit import in_place, inline
+from ...lattice.graph import EMPTY
+from ...runtime.jit import in_place, inline, record, unsigned
 
 # The states that are looked at for one time, and where their forward values are kept. Neither end ever falls.
-BAND = np.dtype([("low", "u4"), ("high", "u4"), ("offset", "i8")])
+BAND = record(low="u4", high="u4", offset="i8")
 
 # Every forward value is raised by `_FLOOR`, so that no path vanishes from sight. That shows in the sums only where a
 # backward value is larger than `_SAFE`.
 _FLOOR, _SAFE = 1e-260, 1e245
-_NEGLIGIBLE = 1e-11
+_NEGLIGIBLE = 1e-11  # a share of all paths; within bands, the backward pass drops states that hold less
 
 
 class Sums(NamedTuple):
     score: float  # the log-probability of all paths together
     flows: np.ndarray  # [arcs] the probability that a path takes each arc
-    occupancy: np.ndarray | None  # [T, V] the probability of each token in each frame
+    occupancy: np.ndarray | None  # [frames, tokens] the probability of each token in each frame
+
+
+class _Trellis(NamedTuple):
+    tokens: np.ndarray  # [frames, tokens] probabilities
+    blank: int
+    arcs: np.ndarray
+    first_arcs: np.ndarray  # [states + 1] the first arc into each
+    weights: np.ndarray  # [arcs] probabilities
+    bands: np.ndarray  # [frames + 1] of BAND
+    ready: np.ndarray  # [each band's states, 2] `ready`, and a bound on all the paths in that state
+    scales: np.ndarray  # [frames + 2] what each frame was scaled by, and a last factor that brings the total to one
+
+
+class _Betas(NamedTuple):
+    emitting: np.ndarray  # [arcs]
+    waiting: np.ndarray  # [states]
+    holding: np.ndarray  # [states] the largest `emitting` of the arcs into each
+    leaving: np.ndarray  # [2, states] the transpose of `ready`: at even times, and at odd ones
+
+
+class _Occupancy(NamedTuple):
+    emitted: np.ndarray  # [frames + 1, arcs] the forward pass's `emitting`
+    shares: np.ndarray  # [frames, tokens]
 
 
 def forward_backward(
     log_probs: np.ndarray, arcs: np.ndarray, blank: int, bands: np.ndarray | None = None, occupancy: bool = False
 ) -> Sums:
-    """Sum over the paths through `arcs`: exactly, or within `bands` [T + 1]."""
+    """Sum over the paths through `arcs`: exactly, or within `bands` [frames + 1]."""
     frames, states = len(log_probs), int(arcs["target"][-1]) + 1
     negligible = 0.0 if bands is None else _NEGLIGIBLE
     if bands is None:
@@ -40,25 +70,22 @@ def forward_backward(
         bands["high"], bands["offset"] = states, states * np.arange(frames + 1)
     first_arcs = arcs["target"].searchsorted(np.arange(states + 1, dtype="u4")).view("u8")
     ready = np.empty((bands["offset"][-1] + states, 2))
-    emitted = np.empty((frames + 1, len(arcs))) if occupancy else None
     for log in (None, True):
         weights = arcs["weight"].astype("f8")
         tokens = log_probs.astype("f8") if log else _probabilities(log_probs, exact=not negligible)
-        shared = tokens, blank, arcs, first_arcs, weights if log else np.exp(weights), bands, ready, emitted
         scales, flows = np.empty(frames + 2), np.zeros(len(arcs))
-        shares = np.zeros(log_probs.shape) if occupancy else None
+        trellis = _Trellis(tokens, blank, arcs, first_arcs, weights if log else np.exp(weights), bands, ready, scales)
+        kept = _Occupancy(np.empty((frames + 1, len(arcs))), np.zeros(log_probs.shape)) if occupancy else None
         by_arc, by_state = np.zeros((2, len(arcs))), np.zeros((5, states))
         if log:
             by_arc[:] = by_state[:] = -np.inf
-        score = _forward(*shared, scales, by_arc[0], by_state[0], log)
-        emitting, waiting, holding, leaving = by_arc[1], by_state[1], by_state[2], by_state[3:]
-        if score > -math.inf and _backward(
-            *shared, scales, emitting, waiting, holding, leaving, flows, shares, 0.0 if log else negligible, log
-        ):
+        score = _forward(trellis[:], by_arc[0], by_state[0], kept, log)
+        betas = _Betas(by_arc[1], by_state[1], by_state[2], by_state[3:])
+        if score > -math.inf and _backward(trellis[:], betas[:], flows, kept, 0.0 if log else negligible, log):
             break
-    if shares is not None:
-        shares[:, blank] = 1 - shares.sum(axis=1)
-    return Sums(score, flows, shares)
+    if kept:
+        kept.shares[:, blank] = 1 - kept.shares.sum(axis=1)
+    return Sums(score, flows, kept.shares if kept else None)
 
 
 def _probabilities(log_probs: np.ndarray, exact: bool) -> np.ndarray:
@@ -71,28 +98,15 @@ def _probabilities(log_probs: np.ndarray, exact: bool) -> np.ndarray:
 
 @in_place
 def _forward(
-    tokens: np.ndarray,
-    blank: int,
-    arcs: np.ndarray,
-    first_arcs: np.ndarray,
-    weights: np.ndarray,
-    bands: np.ndarray,
-    ready: np.ndarray,
-    emitted: np.ndarray | None,
-    scales: np.ndarray,
-    emitting: np.ndarray,  # paths whose latest frame is this arc's token
-    waiting: np.ndarray,  # paths that will be in this state if the next frame is a blank
-    log: bool | None,
+    trellis: _Trellis, emitting: np.ndarray, waiting: np.ndarray, occupancy: _Occupancy | None, log: bool | None
 ) -> float:
-    """Fill `ready`: for each time and state, the paths that can begin a token there, and a bound on all there.
-
-    `scales` gets the factor that each frame was scaled by, and a last one that brings the total to one.
-    """
+    """Fill in `ready` and `scales`, and return the score: -inf if the paths vanish."""
+    tokens, blank, arcs, first_arcs, weights, bands, ready, scales = trellis
     frames, states = len(tokens), len(first_arcs) - 1
     zero, one = (0.0, 1.0) if log is None else (-np.inf, 0.0)
     waiting[0], scales[0], score = one, one, 0.0
     for time in range(frames + 1):
-        band, frame, scale, largest = bands[time], np.uint64(max(time - 1, 0)), scales[time], zero
+        band, frame, scale, largest = bands[time], unsigned(max(time - 1, 0)), scales[time], zero
         stay = _times(tokens[frame, blank], scale, log) if time else one
         for state in range(band.low, band.high):
             free, blocked, passing = _lift(_times(waiting[state], stay, log), log), zero, zero
@@ -107,13 +121,13 @@ def _forward(
                     value = _plus(emitting[index], _times(entering, weights[index], log), log)
                     value = _times(value, _times(tokens[frame, arc.token], scale, log), log)
                     value = emitting[index] = _lift(value, log)
-                    if arc.gap:
+                    if arc.needs_blank:
                         blocked = _plus(blocked, value, log)
                     else:
                         free = _plus(free, value, log)
-                    if emitted is not None:
-                        emitted[time, index] = value
-            at = np.uint64(band.offset + state - band.low)
+                    if occupancy is not None:
+                        occupancy.emitted[time, index] = value
+            at = unsigned(band.offset + state - band.low)
             held = waiting[state] = _plus(free, blocked, log)
             ready[at, 0], ready[at, 1] = _plus(free, passing, log), _plus(held, passing, log)
             largest = max(largest, held)
@@ -128,65 +142,57 @@ def _forward(
 
 @in_place
 def _backward(
-    tokens: np.ndarray,
-    blank: int,
-    arcs: np.ndarray,
-    first_arcs: np.ndarray,
-    weights: np.ndarray,
-    bands: np.ndarray,
-    ready: np.ndarray,
-    emitted: np.ndarray | None,
-    scales: np.ndarray,
-    emitting: np.ndarray,
-    waiting: np.ndarray,
-    holding: np.ndarray,  # the most that an arc into each state is emitting
-    leaving: np.ndarray,  # by an arc from each state: at even times, and at odd ones
+    trellis: _Trellis,
+    betas: _Betas,
     flows: np.ndarray,
-    shares: np.ndarray | None,
+    occupancy: _Occupancy | None,
     negligible: float,
     log: bool | None,
 ) -> bool:
-    """Run the forward pass in reverse, with the ways to finish in place of the ways to arrive.
+    """Fill in `flows` and the occupancy, and return whether they can be trusted.
 
-    Fills `flows` and `shares`, and returns whether they can be trusted. Both directions are known here, so
-    states that hold a `negligible` share of the paths are passed over.
+    Both directions are known here, so their product bounds a state's share of all paths, and each state that is
+    passed over takes less than `negligible` from the sums.
     """
+    tokens, blank, arcs, first_arcs, weights, bands, ready, scales = trellis
+    emitting, waiting, holding, leaving = betas
     frames = len(tokens)
     zero, one = (0.0, 1.0) if log is None else (-np.inf, 0.0)
     leaving[frames & 1, -1] = scales[-1]
     for time in range(frames, -1, -1):
-        band, frame, scale, largest = bands[time], np.uint64(max(time - 1, 0)), scales[time], zero
-        now, before = np.uint64(time & 1), np.uint64(1 - (time & 1))
+        band, frame, scale, largest = bands[time], unsigned(max(time - 1, 0)), scales[time], zero
+        now, before = unsigned(time & 1), unsigned(1 - (time & 1))
         stay = _times(tokens[frame, blank], scale, log) if time else one
         for place in range(band.high - 1, band.low - 1, -1):
-            state = np.uint64(place)
+            state = unsigned(place)
             free, held = leaving[now, state], waiting[state]
             either = _plus(free, held, log)
             leaving[now, state], waiting[state] = zero, _times(either, stay, log)
-            most, stale = _plus(either, holding[state], log), holding[state] == zero
+            most, was_dropped = _plus(either, holding[state], log), holding[state] == zero
             largest, holding[state] = max(largest, most), zero
-            if negligible and most * ready[np.uint64(band.offset + place - band.low), 1] < negligible:
+            if negligible and most * ready[unsigned(band.offset + place - band.low), 1] < negligible:
                 continue
-            source, entering, gathered, longest = EMPTY, zero, zero, zero
-            for index in range(first_arcs[state], first_arcs[state + np.uint64(1)]):
+            source, entering, gathered, most_held = EMPTY, zero, zero, zero
+            for index in range(first_arcs[state], first_arcs[state + unsigned(1)]):
                 arc, flow = arcs[index], zero
                 if arc.token == EMPTY:
                     value = _times(free, weights[index], log)
                     flow = _times(value, _ready(ready, band, arc.source, zero), log)
-                    _gather(leaving, now, band, arc.source, value, log)
+                    _add_leaving(leaving, now, band, arc.source, value, log)
                 elif time:
                     if arc.source != source:
-                        _gather(leaving, before, bands[frame], source, gathered, log)
+                        _add_leaving(leaving, before, bands[frame], source, gathered, log)
                         source, entering, gathered = (arc.source, _ready(ready, bands[frame], arc.source, zero), zero)
-                    value = _plus(zero if stale else emitting[index], held if arc.gap else either, log)
-                    if emitted is not None and shares is not None:
-                        shares[frame, arc.token] += _probability(_times(value, emitted[time, index], log), log)
+                    value = _plus(zero if was_dropped else emitting[index], held if arc.needs_blank else either, log)
+                    if occupancy is not None:
+                        share = _times(value, occupancy.emitted[time, index], log)
+                        occupancy.shares[frame, arc.token] += _probability(share, log)
                     value = emitting[index] = _times(value, _times(tokens[frame, arc.token], scale, log), log)
-                    longest, value = max(longest, value), _times(value, weights[index], log)
+                    most_held, value = max(most_held, value), _times(value, weights[index], log)
                     gathered, flow = _plus(gathered, value, log), _times(value, entering, log)
                 flows[index] += _probability(flow, log)
-            _gather(leaving, before, bands[frame], source, gathered, log)
-            holding[state] = longest
+            _add_leaving(leaving, before, bands[frame], source, gathered, log)
+            holding[state] = most_held
         if log is None and not largest * max(scale, 1.0) < _SAFE:
             return False
     return True
@@ -194,13 +200,13 @@ def _backward(
 
 @inline
 def _ready(ready: np.ndarray, band: np.record, state: int, zero: float) -> float:
-    return ready[np.uint64(band.offset + state - band.low), 0] if band.low <= state < band.high else zero
+    return ready[unsigned(band.offset + state - band.low), 0] if band.low <= state < band.high else zero
 
 
 @inline
-def _gather(leaving: np.ndarray, row: int, band: np.record, state: int, value: float, log: bool | None) -> None:
+def _add_leaving(leaving: np.ndarray, row: int, band: np.record, state: int, value: float, log: bool | None) -> None:
     if band.low <= state < band.high:
-        leaving[row, np.uint64(state)] = _plus(leaving[row, np.uint64(state)], value, log)
+        leaving[row, unsigned(state)] = _plus(leaving[row, unsigned(state)], value, log)
 
 
 @inline

@@ -7,7 +7,7 @@ import numpy as np
 from ..errors import InputError
 from ..orthography import Orthography
 from ..runtime.jit import in_place
-from .spelling import Inventory
+from .graph import Units
 
 
 def check_prior(prior: Any, slots: int, orthography: Orthography) -> np.ndarray:
@@ -30,15 +30,13 @@ def are_probabilities(rows: np.ndarray) -> bool:
     return len(rows) > 0 and rows.min() >= 0 and np.allclose(rows.sum(axis=1), 1, atol=0.02)
 
 
-def unit_weights(
-    prior: np.ndarray, ids: np.ndarray, inventory: Inventory, orthography: Orthography
-) -> tuple[np.ndarray, float]:
+def unit_weights(prior: np.ndarray, units: Units, orthography: Orthography) -> tuple[np.ndarray, float]:
     """The prior as [units, readings] with each unit's best at 0, and the sum of what was taken off."""
-    slots = inventory.kinds["is_slot"][ids].nonzero()[0]
+    slots = units.field("is_slot").nonzero()[0]
     prior = check_prior(prior, len(slots), orthography)
-    weights = np.zeros((len(ids), orthography.width), "f4")
+    weights = np.zeros((len(units.ids), orthography.width), "f4")
     weights[slots] = prior
-    return weights, _level(weights, ids, inventory.form_bounds)
+    return weights, _level(weights, units.ids, units.form_bounds)
 
 
 @in_place

@@ -7,50 +7,46 @@ words that were merely misheard. So each word is judged afterwards, by its lette
 import numpy as np
 
 from ..errors import AlignmentError
-from ..lattice import Lattice
-from ..lattice.arcs import SKIP, UNSETTLED, is_weighed_by_prior
-from ..lattice.spelling import SPELLED
-from ..runtime.jit import copy_record, in_place, inline
-from .bounds import check_fit, good_path
-from .frames import Frames
+from ..lattice.graph import SKIP, SPELLED, UNSETTLED, Graph, is_weighed_by_prior
+from ..runtime.jit import copy_record, in_place, inline, signed
+from .kernels.frames import Frames
+from .pruning import check_fit, good_path
 
 # Chosen with benchmarks/mismatch.py.
 _WHOLE_ERROR = 7.0  # a letter that loses to another token by this many nats is wholly wrong
 _ERRORS_PER_WORD, _ERRORS_PER_LETTER = 0.6, 0.2  # what a word that was said may have
 
 
-def settle_words(frames: Frames, lattice: Lattice) -> tuple[Lattice, np.ndarray]:
-    """A good path, and the lattice without the skips that it does not take.
+def settle_words(frames: Frames, graph: Graph) -> tuple[Graph, np.ndarray]:
+    """A good path, and the graph without the skips that it does not take.
 
     The audio alone chooses the skips, or a prior that disagrees with a word's marks could have it skipped.
     """
-    if not lattice.tolerant:
-        return lattice, good_path(frames, lattice)
-    arcs = np.empty_like(lattice.arcs)
-    _unweigh(lattice.arcs, arcs)
-    steps = good_path(frames, lattice._replace(arcs=arcs, weights=lattice.weights[:0]))
-    _keep_skips(lattice.arcs, steps, np.zeros(len(lattice.ids) + 1, bool), arcs)
-    return lattice._replace(arcs=arcs), steps
+    if not graph.tolerant:
+        return graph, good_path(frames, graph)
+    arcs = np.empty_like(graph.arcs)
+    _unweigh(graph.arcs, arcs)
+    steps = good_path(frames, graph._replace(arcs=arcs, weights=graph.weights[:0]))
+    _keep_skips(graph.arcs, steps, np.zeros(len(graph.units.ids) + 1, bool), arcs)
+    return graph._replace(arcs=arcs), steps
 
 
-def heard_steps(frames: Frames, lattice: Lattice, steps: np.ndarray) -> np.ndarray:
+def heard_steps(frames: Frames, graph: Graph, steps: np.ndarray) -> np.ndarray:
     """`steps` without the words that the audio does not bear out. A strict lattice keeps them all."""
-    if not lattice.tolerant:
+    if not graph.tolerant:
         return steps
-    steps, speller = steps.copy(), lattice.speller
-    spelled = lattice.inventory.kinds["sound"].take(lattice.ids) == SPELLED
-    return steps[: _keep_heard(frames.log_probs, frames.rows, lattice.arcs, steps, spelled, speller.token_letters)]
+    steps, spelled = steps.copy(), graph.units.field("sound") == SPELLED
+    return steps[: _keep_heard(frames[:], graph.arcs, steps, spelled, graph.columns.letters)]
 
 
-def check_heard(frames: Frames, lattice: Lattice, said: np.ndarray, least: float) -> None:
+def check_heard(frames: Frames, graph: Graph, said: np.ndarray, least: float) -> None:
     """Raise unless the `said` units hold this share of the letters. The wrong audio is not a few missing words."""
-    kinds = lattice.inventory.kinds[lattice.ids]
-    is_letter = (kinds["sound"] == SPELLED) & (kinds["is_slot"] > 0)
+    is_letter = (graph.units.field("sound") == SPELLED) & (graph.units.field("is_slot") > 0)
     letters, heard = is_letter.sum(), (is_letter & said).sum()
     if heard >= least * letters:
         return
-    check_fit(lattice, len(frames.log_probs))
-    if (frames.rows["greedy"] == lattice.speller.vocabulary.blank).all():
+    check_fit(graph, len(frames.log_probs))
+    if (frames.rows["greedy"] == graph.columns.blank).all():
         raise AlignmentError("the text is not in the audio: the model heard no speech, only blanks")
     raise AlignmentError(f"most of the text is not in the audio: {heard} of its {letters} letters were heard")
 
@@ -72,25 +68,18 @@ def _keep_skips(arcs: np.ndarray, steps: np.ndarray, skipped: np.ndarray, out: n
 
 
 @in_place
-def _keep_heard(
-    log_probs: np.ndarray,
-    rows: np.ndarray,
-    arcs: np.ndarray,
-    steps: np.ndarray,
-    spelled: np.ndarray,
-    letters: np.ndarray,
-) -> int:
+def _keep_heard(frames: Frames, arcs: np.ndarray, steps: np.ndarray, spelled: np.ndarray, letters: np.ndarray) -> int:
     """Move the steps to keep to the front, and count them."""
     kept = first = 0
     while first < len(steps):
         arc, end, heard = arcs[steps[first].arc], first + 1, True
         if arc.reading >= UNSETTLED and spelled[arc.unit]:
-            after = np.int64(arc.unit)
+            after = signed(arc.unit)
             while after < len(spelled) and spelled[after]:
                 after += 1
             while end < len(steps) and arcs[steps[end].arc].reading >= UNSETTLED and arcs[steps[end].arc].unit < after:
                 end += 1
-            heard = _is_heard(log_probs, rows, arcs, steps[first:end], letters)
+            heard = _is_heard(frames, arcs, steps[first:end], letters)
         for index in range(first, end if heard else first):
             copy_record(steps[kept], steps[index])
             kept += 1
@@ -99,9 +88,10 @@ def _keep_heard(
 
 
 @inline
-def _is_heard(log_probs: np.ndarray, rows: np.ndarray, arcs: np.ndarray, word: np.ndarray, letters: np.ndarray) -> bool:
+def _is_heard(frames: Frames, arcs: np.ndarray, word: np.ndarray, letters: np.ndarray) -> bool:
     """Count the letters that the path and the model's free output disagree on. One held for long counts once."""
-    length, errors, worst, frame = 0, 0.0, 0.0, np.int64(word[0].start)
+    log_probs, rows, _ = frames
+    length, errors, worst, frame = 0, 0.0, 0.0, signed(word[0].start)
     has_speech = False  # in noise a model can be unsure of everything, so that no letter is far from winning
     for step in word:
         if step.start == step.end:

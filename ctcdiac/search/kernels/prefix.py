@@ -1,77 +1,96 @@
-"""The prefix beam search kernel.
+"""Prefix beam search. A hypothesis is a text so far and the arc of its latest token, with its alignments summed.
 
-A hypothesis is a text so far and the arc of its latest token, with all of its alignments summed. Whatever the
-beam, the one that follows the best path is kept, so the search cannot lose its way.
+With y[v] for token v's log-probability in a frame, a prime for the time after it, and sums taken as probabilities:
+
+    blank'[h] = total[h] + y[blank]
+    token'[h] = the sum of token[h] + y[its token], and of ready[g] + weights + y[its token] for each g before it
+    total = the sum of blank and token;  ready = blank if the arc needs a blank, else total
+
+Each frame keeps the best `beam`, and makes no hypothesis that would be worse than they are, or that the frames left
+cannot finish. That is a guess; but the *guide*, which follows a good path, is always kept, so a text always comes out.
 """
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from ..lattice import Lattice
-from ..lattice.arcs import EMPTY
-from ..runtime.jit import copy_record, in_place, inline
+from ...lattice.graph import EMPTY, Graph, count_parts, part_of
+from ...runtime.jit import copy_record, in_place, inline, record, signed, unsigned
 from .forward_backward import log_add
 from .paths import STEP
 
-_HYPOTHESIS = np.dtype(
-    [
-        ("total", "f8"),
-        ("blank", "f8"),  # alignments that end in a blank
-        ("token", "f8"),  # and those that end in the arc's token
-        ("text", "i8"),  # a hash
-        ("arc", "i4"),
-        ("state", "i4"),
-        ("link", "i4"),  # its latest token among the links; while `entered`, the token before
-        ("entered", "i4"),  # most of it began the token in this frame
-    ]
+_HYPOTHESIS = record(
+    total="f8",
+    blank="f8",  # alignments that end in a blank
+    token="f8",  # and those that end in the arc's token
+    text="i8",  # a hash: the sum of its arcs' labels
+    arc="i4",
+    state="i4",
+    pointer="i4",  # its latest token among the back-pointers; while `entered`, the token before
+    entered="i4",  # most of it began the token in this frame
 )
-_LINK = np.dtype([*STEP.descr, ("previous", "i4")])
-_STATE = np.dtype(
-    [
-        ("finish", "f8"),  # the weight of getting to the end without a token
-        ("needs", "i4"),  # the fewest frames to the end
-        ("first_exit", "i4"),
-        ("settles", "i4"),  # an arc from here that settles a reading without a token, or -1
-        ("padding", "i4"),
-    ]
+_POINTER = record(arc="u4", start="i4", end="i4", score="f4", previous="i4")  # a STEP, and the one before it
+_STATE = record(
+    finish="f8",  # the weight of getting to the end without a token
+    needs="i4",  # the fewest frames to the end
+    first_exit="i4",
+    settles="i4",  # an arc from here that settles a reading without a token, or -1
+    padding="i4",
 )
-_EXIT = np.dtype([("label", "i8"), ("weight", "f4"), ("token", "u4"), ("target", "u4"), ("arc", "u4")])
-_PENDING = np.dtype([("weight", "f8"), ("text", "i8"), ("state", "i8")])
+_EXIT = record(label="i8", weight="f4", token="u4", target="u4", arc="u4")
+_PENDING = record(weight="f8", text="i8", state="i8")
 _GUIDE_SLACK = 20.0  # a guide that is far behind must not let in everything that is better than it
 _MIX = 0x5851F42D4C957F2D
 
 
+class _Index(NamedTuple):
+    """The graph, arranged to be walked forwards."""
+
+    arcs: np.ndarray
+    states: np.ndarray  # [states + 1] of _STATE
+    exits: np.ndarray  # [arcs] of _EXIT, by source
+    labels: np.ndarray  # [arcs] what each adds to the hash of a text
+
+
+class _Beams(NamedTuple):
+    hypotheses: np.ndarray  # [2, room] of _HYPOTHESIS: at even times, and at odd ones
+    pointers: np.ndarray  # of _POINTER
+    table: np.ndarray  # a hash table of the new hypotheses
+    pending: np.ndarray  # of _PENDING: a stack of the states that empty arcs lead to
+
+
 def likeliest_texts(
-    log_probs: np.ndarray, lattice: Lattice, path: np.ndarray, beam: int
+    log_probs: np.ndarray, graph: Graph, defaults: np.ndarray, guide: np.ndarray, beam: int
 ) -> Iterator[tuple[np.ndarray, float]]:
-    """The steps and the score of each text in the last beam, best first. `path` is a good one to keep."""
-    arcs, frames, room = lattice.arcs, len(log_probs), 4 * beam + 64
-    states, exits = np.empty(arcs["target"][-1] + 2, _STATE), np.empty(len(arcs), _EXIT)
-    labels = np.empty(len(arcs), np.int64)
-    _index_exits(arcs, lattice.stems, lattice.readings(path[:0]), states, exits, labels)
+    """The steps and score of each text in the last beam, best first. `defaults` are the readings off any path."""
+    arcs, frames, room = graph.arcs, len(log_probs), 4 * beam + 64
+    index = _Index(
+        arcs, np.empty(arcs["target"][-1] + 2, _STATE), np.empty(len(arcs), _EXIT), np.empty(len(arcs), "i8")
+    )
+    _fill_index(index[:], graph.stems, defaults)
+    beams = _Beams(
+        np.empty((2, room), _HYPOTHESIS),
+        np.empty(frames * (beam + 1) + 1, _POINTER),
+        np.zeros(2 << room.bit_length(), np.int64),
+        np.empty(len(arcs) + 1, _PENDING),
+    )
+    count = _advance(log_probs, graph.columns.blank, index[:], guide, beam, beams[:])
 
-    beams, links = np.empty((2, room), _HYPOTHESIS), np.empty(frames * (beam + 1) + 1, _LINK)
-    table, pending = np.zeros(2 << room.bit_length(), np.int64), np.empty(len(arcs) + 1, _PENDING)
-    blank = lattice.speller.vocabulary.blank
-    count = _advance(log_probs, blank, arcs, states, exits, labels, path, beam, beams, links, table, pending)
-
-    texts: dict[int, tuple[float, int]] = {}  # a text's score, and the last link of its likeliest spelling
-    for total, _, _, text, _, _, link, _ in sorted(beams[frames % 2, :count].tolist(), reverse=True):
+    texts: dict[int, tuple[float, int]] = {}  # a text's score, and the last pointer of its likeliest spelling
+    for total, _, _, text, _, _, pointer, _ in sorted(beams.hypotheses[frames % 2, :count].tolist(), reverse=True):
         if text in texts:
-            total, link = float(np.logaddexp(total, texts[text][0])), texts[text][1]
+            total, pointer = float(np.logaddexp(total, texts[text][0])), texts[text][1]
         if total > -np.inf:
-            texts[text] = total, link
-    for total, link in sorted(texts.values(), reverse=True):
+            texts[text] = total, pointer
+    for total, pointer in sorted(texts.values(), reverse=True):
         steps = np.empty(2 * frames, STEP)
-        yield steps[_follow(links, link, arcs, states, frames, steps) :], total
+        yield steps[_trace(beams.pointers, pointer, arcs, index.states, frames, steps) :], total
 
 
 @in_place
-def _index_exits(
-    arcs: np.ndarray, stems: np.ndarray, defaults: np.ndarray, states: np.ndarray, exits: np.ndarray, labels: np.ndarray
-) -> None:
-    """Fill in the states, the arcs by source, and what each arc adds to the hash of a text."""
+def _fill_index(graph: _Index, stems: np.ndarray, defaults: np.ndarray) -> None:
+    arcs, states, exits, labels = graph
     count = len(states) - 1
     for state in states:
         state.finish, state.needs, state.first_exit, state.settles = -np.inf, 1 << 30, 0, -1
@@ -81,20 +100,17 @@ def _index_exits(
     for index in range(count):
         states[index + 1].first_exit += states[index].first_exit
     for index in range(len(arcs) - 1, -1, -1):
-        arc = part = arcs[index]
-        label = 0
-        while True:
+        arc, label = arcs[index], 0
+        for back in range(count_parts(arc, stems)):
+            part = part_of(arc, stems, back)
             if part.reading >= 0 and part.reading != defaults[part.unit]:
                 label += _scramble(_scramble(np.int64(part.unit) << 16 | part.reading + 1))
-            if part.stem < 0:
-                break
-            part = stems[part.stem]
         source, target = states[arc.source], states[arc.target]
         source.first_exit -= 1
         way = exits[source.first_exit]
         way.weight, way.token, way.target, way.arc = arc.weight, arc.token, arc.target, index
         way.label = labels[index] = label
-        source.needs = min(source.needs, target.needs + (arc.token != EMPTY) + arc.gap)
+        source.needs = min(source.needs, target.needs + (arc.token != EMPTY) + arc.needs_blank)
         if arc.token == EMPTY:
             source.finish = log_add(source.finish, target.finish + arc.weight)
             if arc.reading >= 0:
@@ -102,11 +118,13 @@ def _index_exits(
 
 
 @in_place
-def _follow(links: np.ndarray, link: int, arcs: np.ndarray, states: np.ndarray, frames: int, steps: np.ndarray) -> int:
+def _trace(
+    pointers: np.ndarray, pointer: int, arcs: np.ndarray, states: np.ndarray, frames: int, steps: np.ndarray
+) -> int:
     """Fill `steps` from its end. Of the steps without a token, it has only the ones that settle a reading."""
     first, source, time = len(steps), -1, frames
-    while link > 0:
-        token = links[link]
+    while pointer > 0:
+        token = pointers[pointer]
         target = arcs[token.arc].target
         end = max(min(token.end, time), token.start + 1)
         if target != source and states[target].settles >= 0:
@@ -117,50 +135,39 @@ def _follow(links: np.ndarray, link: int, arcs: np.ndarray, states: np.ndarray, 
         step = steps[first]
         step.arc, step.start, step.end = token.arc, token.start, end
         step.score = token.score * (end - token.start) / (token.end - token.start)
-        link, source, time = np.int64(token.previous), np.int64(arcs[token.arc].source), np.int64(token.start)
+        pointer, source, time = signed(token.previous), signed(arcs[token.arc].source), signed(token.start)
     return first
 
 
 @in_place
-def _advance(
-    log_probs: np.ndarray,
-    blank: int,
-    arcs: np.ndarray,
-    states: np.ndarray,
-    exits: np.ndarray,
-    labels: np.ndarray,
-    path: np.ndarray,
-    beam: int,
-    beams: np.ndarray,
-    links: np.ndarray,
-    table: np.ndarray,
-    pending: np.ndarray,
-) -> int:
-    """Go through the frames, and count the finished hypotheses that are left in the last frame's row of `beams`."""
+def _advance(log_probs: np.ndarray, blank: int, graph: _Index, guide: np.ndarray, beam: int, memory: _Beams) -> int:
+    """Go through the frames, and count the finished hypotheses that are left at the last time."""
+    (arcs, states, exits, labels), (beams, pointers, table, pending) = graph, memory
     first = beams[0, 0]
     first.total, first.blank, first.token = 0.0, 0.0, -np.inf
-    first.text, first.arc, first.state, first.link, first.entered = 0, -1, 0, 0, False
-    count = link_count = 1
+    first.text, first.arc, first.state, first.pointer, first.entered = 0, -1, 0, 0, False
+    count = pointer_count = 1
     step, guide_arc, guide_text, stamp = 0, -1, 0, 0
     for frame in range(len(log_probs)):
         row, old, new = log_probs[frame], beams[frame % 2], beams[1 - frame % 2]
         left = len(log_probs) - frame - 1
         loudest = np.float32(-np.inf)
-        for token in range(len(row)):
-            loudest = max(loudest, row[token] if token != blank else loudest)
+        for column in range(len(row)):
+            loudest = max(loudest, row[column] if column != blank else loudest)
 
-        # Where the best path begins a token in this frame, that step is taken however little it is worth.
+        # Where the guide begins a token in this frame, that step is taken however little it is worth.
         from_arc, from_text, guide_step = guide_arc, guide_text, np.inf
-        if step < len(path) and path[step].start <= frame:
+        if step < len(guide) and guide[step].start <= frame:
             ahead, weight, text = step, 0.0, guide_text
-            while ahead < len(path) and path[ahead].start <= frame:
-                arc = arcs[path[ahead].arc]
-                weight, text = weight + arc.weight, text + labels[path[ahead].arc]
+            while ahead < len(guide) and guide[ahead].start <= frame:
+                arc = arcs[guide[ahead].arc]
+                weight, text = weight + arc.weight, text + labels[guide[ahead].arc]
                 ahead += 1
                 if arc.token != EMPTY:
-                    step, guide_arc, guide_text = ahead, np.int64(path[ahead - 1].arc), text
+                    step, guide_arc, guide_text = ahead, signed(guide[ahead - 1].arc), text
                     guide_step = weight + row[arc.token] - 1e-3
 
+        # Each hypothesis stays where it is, and the worst of them sets the threshold for new ones.
         size, threshold = 0, np.inf
         for index in range(count):
             one = old[index]
@@ -175,6 +182,7 @@ def _advance(
         threshold = max(threshold, new[beam - 1].total - _GUIDE_SLACK) if size >= beam else -np.inf
         indexed = False
 
+        # Each goes on by every token that it can reach, through any empty arcs.
         for index in range(count):
             one = old[index]
             base = _ready(one, arcs)
@@ -213,21 +221,22 @@ def _advance(
                         longer.text, longer.arc, longer.state = text + way.label, way.arc, way.target
                         size += 1
                     if base + gain > longer.total:
-                        longer.link, longer.entered = one.link, True
+                        longer.pointer, longer.entered = one.pointer, True
                     longer.token = log_add(longer.token, base + gain)
                     longer.total = log_add(longer.total, base + gain)
 
+        # The survivors note their token's frames.
         count = _select(new, size, beam, guide_arc, guide_text)
         for one in new[:count]:
             if one.entered:
-                link = links[link_count]
-                link.arc, link.start, link.end, link.score, link.previous = (one.arc, frame, frame, 0.0, one.link)
-                one.link = link_count
-                link_count += 1
-            link = links[one.link]
-            if one.token > one.blank and link.end == frame:
-                link.end += 1
-                link.score += row[arcs[one.arc].token]
+                token = pointers[pointer_count]
+                token.arc, token.start, token.end, token.score, token.previous = one.arc, frame, frame, 0.0, one.pointer
+                one.pointer = pointer_count
+                pointer_count += 1
+            token = pointers[one.pointer]
+            if one.token > one.blank and token.end == frame:
+                token.end += 1
+                token.score += row[arcs[one.arc].token]
 
     for one in beams[len(log_probs) % 2, :count]:
         end = states[one.state]
@@ -240,7 +249,7 @@ def _advance(
 @inline
 def _ready(one: np.record, arcs: np.ndarray) -> float:
     """The alignments of a hypothesis that another token can follow."""
-    return one.blank if one.arc >= 0 and arcs[one.arc].gap else one.total
+    return one.blank if one.arc >= 0 and arcs[one.arc].needs_blank else one.total
 
 
 @inline
@@ -268,12 +277,12 @@ def _select(hypotheses: np.ndarray, size: int, beam: int, guide_arc: int, guide_
     while stride:
         for index in range(stride, size):
             total, at = hypotheses[index].total, index
-            if total > hypotheses[np.uint64(at - stride)].total:
+            if total > hypotheses[unsigned(at - stride)].total:
                 copy_record(hypotheses[-1], hypotheses[index])
-                while at >= stride and total > hypotheses[np.uint64(at - stride)].total:
-                    copy_record(hypotheses[np.uint64(at)], hypotheses[np.uint64(at - stride)])
+                while at >= stride and total > hypotheses[unsigned(at - stride)].total:
+                    copy_record(hypotheses[unsigned(at)], hypotheses[unsigned(at - stride)])
                     at -= stride
-                copy_record(hypotheses[np.uint64(at)], hypotheses[-1])
+                copy_record(hypotheses[unsigned(at)], hypotheses[-1])
         stride //= 3
     for index in range(beam, size):
         if hypotheses[index].arc == guide_arc and hypotheses[index].text == guide_text:
@@ -284,5 +293,5 @@ def _select(hypotheses: np.ndarray, size: int, beam: int, guide_arc: int, guide_
 
 @inline
 def _scramble(value: int) -> int:
-    value *= _MIX
+    value = np.int64(value) * _MIX  # type: ignore[assignment]
     return value ^ value >> 32

@@ -1,0 +1,89 @@
+"""From a text to its lattice."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ..errors import InputError
+from ..languages import get_language
+from ..orthography import Orthography
+from ..orthography.base import check_string
+from ..vocabulary import Vocabulary
+from .graph import ARC, Graph, Units
+from .join import join
+from .pieces import merge_pieces
+from .prior import unit_weights
+from .repeats import separate_repeats
+from .spelling import get_speller
+
+Prior = Callable[[str], np.ndarray]
+"""Text -> log-probabilities [slots, readings], in the order of `Orthography.slots` and `.readings`."""
+
+MAX_CHARACTERS = 2_000_000
+
+_NO_STEMS = np.empty(0, ARC)
+_NO_WEIGHTS = np.empty((0, 0), "f4")
+
+
+class Lattice:
+    """What `build_lattice` returns and every search takes. It pickles, and can be searched any number of times."""
+
+    __slots__ = ("_graph", "_joined", "chain", "width")
+
+    def __init__(self, joined: Graph, is_chain: bool) -> None:
+        self.width = len(joined.columns.letters)  # of its log-probabilities
+        # For the one search that can do without `needs_blank`, which takes longer to set than that search.
+        self.chain = joined if is_chain else None
+        self._joined = joined
+        self._graph: Graph | None = None
+
+    def __repr__(self) -> str:
+        return f"<Lattice of {len(self._joined.units.ids)} units and {len(self._joined.arcs)} arcs>"
+
+    @property
+    def graph(self) -> Graph:
+        """For the searches."""
+        if self._graph is None:
+            self._graph = Graph(separate_repeats(self._joined.arcs, self.width), *self._joined[1:])
+        return self._graph
+
+
+def build_lattice(
+    text: str,
+    vocab: Vocabulary,
+    *,
+    language: str | Orthography = "ar",
+    prior: Prior | np.ndarray | None = None,
+    tolerant: bool = False,
+    complete: bool = False,
+) -> Lattice:
+    """Offer each letter of `text` every reading that its marks so far allow.
+
+    Args:
+        text: Any string. What is not a letter of the language is carried through.
+        vocab: The acoustic model's tokens.
+        language: A language code, or an `Orthography`.
+        prior: Log-probabilities [slots, readings] to add to each path's score, or a function from text to them.
+        tolerant: Allow, at a cost, speech that the text lacks and words that nobody said.
+        complete: The text is fully marked, so its bare letters stay bare. For training and forced alignment.
+
+    >>> build_lattice("ete", Vocabulary(["<pad>", "|", "e", "é", "t"]), language="fr")
+    <Lattice of 3 units and 9 arcs>
+    """
+    if len(check_string(text)) > MAX_CHARACTERS:
+        raise InputError(f"the text has {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}")
+    if not isinstance(vocab, Vocabulary):
+        raise InputError(f"vocab must be a ctcdiac.Vocabulary, got {type(vocab).__name__}")
+    speller = get_speller(vocab, get_language(language).orthography)
+    ids, inventory = speller.encode(text, complete=complete)
+    units = Units(ids, inventory.kinds, inventory.forms, inventory.form_bounds)
+    weights, offset = _NO_WEIGHTS, 0.0
+    if prior is not None:
+        weights, offset = unit_weights(prior(text) if callable(prior) else prior, units, speller.orthography)
+    boundaries = speller.boundaries[bool(tolerant), bool(complete)]
+    arcs, has_filler = join(ids, inventory.kinds, inventory.arcs, weights, boundaries[:])
+    stems = _NO_STEMS
+    if speller.trie:
+        arcs, stems = merge_pieces(arcs, speller.trie, boundaries.filler)
+    joined = Graph(arcs, stems, units, inventory.written, speller.columns, weights, offset, has_filler, tolerant)
+    return Lattice(joined, prior is None and not has_filler and speller.makes_chains)

@@ -1,0 +1,343 @@
+"""Viterbi over any graph. It goes state by state, not frame by frame, and counts in costs (see `__init__.py`).
+
+alpha[s][t] is the least cost of having reached state s by time t. Waiting is free, so it never rises with t.
+With c[t, v] = y[t, blank] - y[t, v], each arc from r to s lowers it thus:
+
+    no token:  alpha[s][t] <= alpha[r][t] - weight
+    token v:   run[t + 1] = min(run[t], alpha[r][t]) + c[t, v]
+               alpha[s][u] <= run[t + 1] - weight,  for u >= t + 1 + needs_blank
+
+When a state's turn comes, all earlier states are final, and exact wherever they are under the ceiling. Only that
+window of each alpha is kept. There are no back-pointers: `_trace` finds again the few steps that it needs.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ...lattice.graph import EMPTY
+from ...runtime.jit import in_place, inline, record, signed, unsigned
+from .frames import Frames
+from .paths import STEP
+
+# A state's alpha is kept from time `early` to before `late`, at `offset`. After that it keeps its last value.
+_WINDOW = record(early="i8", late="i8", offset="i8", first_arc="i8")
+_RUN = record(entry="f8", cost="f8")  # of an optional token: what it costs to begin, and its `run` so far
+
+
+class Pruning(NamedTuple):
+    """What a sweep leaves out. A ceiling loses nothing; the other two can, and `../pruning.py` says when."""
+
+    spike_weight: float  # an optional arc that weighs this or less is tried only on spikes
+    ceiling: float = 1e300
+    corridor: np.ndarray = np.empty((0, 2), np.int64)  # [units + 1, 2] the earliest and latest time of each, if any
+
+
+class Origin(NamedTuple):
+    """Where paths start."""
+
+    state: int = 0  # it must have no loop
+    time: int = 0
+    arc: int = 0  # the first into a later state
+
+
+class Path(NamedTuple):
+    steps: np.ndarray  # of STEP
+    regret: float  # infinite if no path was found
+
+
+class _Memory(NamedTuple):
+    alphas: np.ndarray  # the states' windows, end to end
+    windows: np.ndarray  # [states + 1] of _WINDOW
+    runs: np.ndarray  # [tokens] of _RUN
+    spare: np.ndarray  # [frames + 3] one arc's costs, before they lower its target's
+
+
+class _Alpha(NamedTuple):
+    costs: np.ndarray
+    early: int  # the time of the first
+
+
+class Sweep:
+    """Sweeps one recording, always in the same memory: fresh memory can take longer than the search."""
+
+    def __init__(self, frames: Frames) -> None:
+        self.frames = frames
+        self._runs, self._spare = np.empty(frames.log_probs.shape[1], _RUN), np.empty(len(frames.rows) + 2)
+        self._alphas = self._spare[:0]
+
+    def __call__(self, arcs: np.ndarray, pruning: Pruning, origin: Origin = Origin()) -> Path:  # noqa: B008
+        """The best path that `pruning` leaves."""
+        times, count = len(self.frames.rows), len(arcs) - origin.arc
+        windows = np.empty(arcs["target"][-1] + 2, _WINDOW)
+        room, regret = min(128 * count, 1 << 24) + 2 * times + 2, math.nan  # what is not written to costs nothing
+        while math.isnan(regret):
+            if len(self._alphas) < room:
+                self._alphas = np.empty(2 * room)
+            memory = _Memory(self._alphas, windows, self._runs, self._spare)[:]
+            regret = _fill(self.frames[:], arcs, pruning[:], origin[:], memory)
+            room = 2 * len(self._alphas)
+        if regret == math.inf:
+            return Path(np.empty(0, STEP), regret)
+        steps = np.empty(count + times, STEP)
+        return Path(steps[_trace(self.frames[:], arcs, pruning.spike_weight, origin.state, memory, steps) :], regret)
+
+
+@in_place
+def _fill(frames: Frames, arcs: np.ndarray, pruning: Pruning, origin: Origin, memory: _Memory) -> float:
+    """Work out every state's alpha, and return the final regret: NaN if `memory.alphas` is too small."""
+    (log_probs, rows, _), (spike_weight, ceiling, corridor), (alphas, windows, runs, spare) = frames, pruning, memory
+    first_state, first_time, index = origin
+    length, states, used = len(log_probs), len(windows) - 1, 0
+    for run in runs:
+        run.entry = run.cost = np.inf
+    for window in windows[:first_state]:
+        window.early, window.late, window.offset = length, 0, 0
+    for state in range(first_state, states):
+        if used + length + 3 > len(alphas):
+            return np.nan
+        window, stop = windows[state], index
+        early, earliest, latest = length if state > first_state else first_time, 0, length
+        while stop < len(arcs) and arcs[unsigned(stop)].target == state:
+            source = windows[arcs[unsigned(stop)].source]
+            early = min(early, source.early) if arcs[unsigned(stop)].source != state else early
+            stop += 1
+        if len(corridor):
+            earliest, latest = corridor[arcs[index].unit, 0], corridor[arcs[index].unit, 1]
+
+        # alpha[:size] is built in place, from the time `early` on. The first arc writes it, and others lower it.
+        alpha, size = alphas[used:], int(state == first_state)
+        alpha[0], window.first_arc = 0.0, index
+        while index < stop:
+            arc, count = arcs[unsigned(index)], 1
+            source = windows[arc.source]
+            if arc.source == state:
+                size = _follow_loop(log_probs[early:latest, arc.token], rows[early:], ceiling, alpha, size)
+                earliest = 0  # the trace goes back through this alpha's own beginning
+            elif source.early < source.late:
+                before = alphas[source.offset : source.offset + source.late - source.early]
+                if _needs_spike(arc, spike_weight):
+                    count = _offer(arcs[index:stop], spike_weight, runs, 0.0)
+                    size = _extend(alpha, size, source.late - early)
+                    ends = _Alpha(before, source.early), _Alpha(alpha, early)
+                    size = _follow_spikes(frames, runs, ends, size, latest, ceiling)
+                    _offer(arcs[index:stop], spike_weight, runs, np.inf)
+                else:
+                    shift = source.early - early + (arc.token != EMPTY) + arc.needs_blank
+                    after = spare if size else alpha[shift:]
+                    if arc.token == EMPTY:
+                        written = _follow_empty(before, arc.weight, after)
+                    else:
+                        column = log_probs[source.early : latest, arc.token]
+                        written = _follow_token(column, rows[source.early :], before, arc.weight, ceiling, after)
+                    if size:
+                        size = _lower(alpha, size, shift, spare[:written])
+                    elif written:
+                        size = _extend(alpha, 0, shift) + written
+            index += count
+
+        begin, end = _cut(alpha, size, rows[early : latest + 1], earliest - early, ceiling)
+        window.early, window.late, window.offset = (
+            (early + begin, early + end, used + begin) if begin < end else (length, 0, 0)
+        )
+        used += end
+    windows[states].first_arc = index
+    return _cost_at(alphas, windows[states - 1], length) + rows[length].blank_regret
+
+
+@inline
+def _follow_empty(before: np.ndarray, weight: float, after: np.ndarray) -> int:
+    """Returns how much of `after` it wrote."""
+    for at in range(len(before)):
+        after[at] = before[at] - weight
+    return len(before)
+
+
+@inline
+def _follow_token(
+    column: np.ndarray, rows: np.ndarray, before: np.ndarray, weight: float, ceiling: float, after: np.ndarray
+) -> int:
+    """The token may begin in any frame of `before`, and is then held for as long as it is under the ceiling."""
+    run = least = np.inf
+    length = min(len(before), len(column))
+    for at in range(length):
+        run = _less(run, before[at]) + (rows[at].blank - column[at])
+        least = _less(least, run)
+        after[at] = least - weight
+    while length < len(column) and run - weight + rows[unsigned(length)].blank_regret <= ceiling:
+        run += rows[unsigned(length)].blank - column[unsigned(length)]
+        least = _less(least, run)
+        after[unsigned(length)] = least - weight
+        length += 1
+    return length
+
+
+@inline
+def _follow_spikes(
+    frames: Frames, runs: np.ndarray, ends: tuple[_Alpha, _Alpha], size: int, latest: int, ceiling: float
+) -> int:
+    """Follow all the optional tokens on offer at once, from spike to spike. Returns the target alpha's new size."""
+    (_, rows, spikes), ((before, first_frame), (alpha, early)) = frames, ends
+    at, stop = rows[first_frame].first_spike, rows[min(first_frame + len(before) - 1, latest)].first_spike
+    least = before[-1]
+    for spike in spikes[at:stop]:
+        cost = _take(spike, runs[spike.token], before[unsigned(spike.frame - first_frame)])
+        time = unsigned(spike.frame + 1 - early)
+        alpha[time], least = _less(cost, alpha[time]), _less(least, cost)
+    cost = np.inf
+    for time in range(unsigned(size)):
+        cost = alpha[time] = _less(cost, alpha[time])
+    for spike in spikes[max(at, stop) :]:  # a token can be held past the end of the window that it began in
+        if spike.frame >= latest or least + rows[spike.frame].blank_regret > ceiling:
+            break
+        size = _extend(alpha, size, spike.frame + 2 - early)
+        cost = _take(spike, runs[spike.token], before[-1])
+        least = _less(least, cost)
+        for time in range(unsigned(spike.frame + 1 - early), unsigned(size)):
+            alpha[time] = _less(cost, alpha[time])
+    return size
+
+
+@inline
+def _take(spike: np.record, run: np.record, before: float) -> float:
+    cost = run.cost = _less(run.cost + spike.hold, before + run.entry) + spike.cost
+    return cost
+
+
+@inline
+def _needs_spike(arc: np.record, spike_weight: float) -> bool:
+    return arc.optional and arc.weight <= spike_weight and not arc.needs_blank
+
+
+@inline
+def _offer(arcs: np.ndarray, spike_weight: float, runs: np.ndarray, entry: float) -> int:
+    """Open (at 0) or close (at infinity) the optional arcs that run beside the first one, and count them."""
+    for count in range(len(arcs)):
+        arc = arcs[count]
+        if arc.source != arcs[0].source or not _needs_spike(arc, spike_weight):
+            return count
+        runs[arc.token].entry, runs[arc.token].cost = entry - arc.weight, np.inf
+    return len(arcs)
+
+
+@inline
+def _follow_loop(column: np.ndarray, rows: np.ndarray, ceiling: float, alpha: np.ndarray, size: int) -> int:
+    """Follow an arc from a state to itself, as often as it pays. Such an arc has no weight."""
+    for at in range(len(column) if size else 0):
+        if at + 1 >= size and alpha[at] + rows[at].blank_regret > ceiling:
+            break
+        cost = alpha[at] + _less(rows[at].blank - column[at], 0.0)
+        alpha[at + 1] = _less(cost, alpha[at + 1]) if at + 1 < size else cost
+        size = max(size, at + 2)
+    return size
+
+
+@inline
+def _lower(alpha: np.ndarray, size: int, shift: int, other: np.ndarray) -> int:
+    """Take the lesser of two alphas, of which `other` begins `shift` frames later."""
+    if len(other):
+        size = _extend(alpha, size, shift + len(other))
+        both, rest = alpha[shift:], alpha[shift + len(other) : size]
+        for at in range(len(other)):
+            both[at] = _less(other[at], both[at])
+        for at in range(len(rest)):
+            rest[at] = _less(other[-1], rest[at])
+    return size
+
+
+@inline
+def _extend(alpha: np.ndarray, size: int, wanted: int) -> int:
+    last = alpha[unsigned(size - 1)] if size else np.inf
+    while size < wanted:
+        alpha[unsigned(size)] = last
+        size += 1
+    return size
+
+
+@inline
+def _cut(alpha: np.ndarray, size: int, rows: np.ndarray, earliest: int, ceiling: float) -> tuple[int, int]:
+    """The part of an alpha, continued by waiting, that lies in the corridor and under the ceiling."""
+    begin, end = max(earliest, 0), min(size, len(rows))
+    last = alpha[unsigned(end - 1)] if end else np.inf
+    while end < len(rows) and last + rows[unsigned(end)].blank_regret <= ceiling:
+        alpha[unsigned(end)] = last
+        end += 1
+    while begin < end and alpha[unsigned(begin)] + rows[unsigned(begin)].blank_regret > ceiling:
+        begin += 1
+    while begin < end and alpha[unsigned(end - 1)] + rows[unsigned(end - 1)].blank_regret > ceiling:
+        end -= 1
+    return begin, end
+
+
+@in_place
+def _trace(
+    frames: Frames, arcs: np.ndarray, spike_weight: float, first_state: int, memory: _Memory, steps: np.ndarray
+) -> int:
+    """Fill `steps` from its end, and return the place of the first. It must price each arc as `_fill` does."""
+    (log_probs, _, _), (alphas, windows, _, _) = frames, memory
+    state, time, first = len(windows) - 2, len(log_probs), len(steps)
+    while state > first_state:
+        window = windows[state]
+        time = min(time, window.late - 1)
+        cost = _cost_at(alphas, window, time)
+        while time > window.early and alphas[unsigned(window.offset + time - 1 - window.early)] == cost:
+            time -= 1
+        first -= 1
+        step, incoming, reach = steps[first], arcs[window.first_arc : windows[state + 1].first_arc], 4
+        while not _find_step(frames, incoming, spike_weight, memory, (time, cost), reach, step):
+            # Look at longer runs, and then at arrivals from before the corridor.
+            time, reach = (time, 8 * reach) if reach < time else (time - 1, reach)
+            if time < 0:
+                raise AssertionError("an alpha has a cost that no arc explains")
+        step.arc += window.first_arc
+        state, time = signed(arcs[step.arc].source), signed(step.start)
+    return first
+
+
+@inline
+def _find_step(
+    frames: Frames,
+    arcs: np.ndarray,
+    spike_weight: float,
+    memory: _Memory,
+    arrival: tuple[int, float],
+    reach: int,
+    step: np.record,
+) -> bool:
+    """Find which of `arcs` arrives at this time with this cost, after at most `reach` frames of its token.
+
+    Its sums run in the other order than `_fill`'s, and each addition can round by 1e-16 of the cost. The slack
+    covers a run of 9,000 frames, and is also the most by which the step can be worse than the best one.
+    """
+    (log_probs, rows, _), (alphas, windows, _, _), (time, cost) = frames, memory, arrival
+    cost += 1e-7 + 1e-12 * abs(cost)
+    for index in range(len(arcs)):
+        arc = arcs[index]
+        end, run, score = time - arc.needs_blank, -np.float64(arc.weight), 0.0
+        if arc.token == EMPTY:
+            if run + _cost_at(alphas, windows[arc.source], end) <= cost:
+                step.arc, step.start, step.end, step.score = index, end, end, 0.0
+                return True
+            continue
+        for start in range(end - 1, max(end - 1 - reach, -1), -1):
+            value = log_probs[unsigned(start), arc.token]
+            run, score = run + (rows[unsigned(start)].blank - value), score + value
+            if _needs_spike(arc, spike_weight) and run + arc.weight >= 0:
+                break
+            if run + _cost_at(alphas, windows[arc.source], start) <= cost:
+                step.arc, step.start, step.end, step.score = index, start, end, score
+                return True
+    return False
+
+
+@inline
+def _cost_at(alphas: np.ndarray, window: np.record, time: int) -> float:
+    time = min(time, window.late - 1)
+    return alphas[unsigned(window.offset + time - window.early)] if time >= window.early else np.inf
+
+
+@inline
+def _less(a: float, b: float) -> float:
+    """`min` in one instruction, without its care for NaN."""
+    return a if a < b else b
