@@ -36,7 +36,7 @@ class Result:
     __slots__ = ("_words", "score", "text")
 
     def __init__(self, text: str, score: float, words: list[Word] | Callable[[], list[Word]]) -> None:
-        self.text, self.score, self._words = text, score, words
+        self.text, self.score, self._words = text, float(score), words
 
     @property
     def words(self) -> list[Word]:
@@ -47,9 +47,9 @@ class Result:
 
     @property
     def confidence(self) -> float:
-        """The mean of the letters' confidences; 1 if there is no letter."""
+        """The mean of the letters' confidences; 0 if there is no letter, since nothing was listened for."""
         confidences = [letter.confidence for word in self.words for letter in word.letters]
-        return sum(confidences) / len(confidences) if confidences else 1.0
+        return sum(confidences) / len(confidences) if confidences else 0.0
 
     def to_dict(self) -> dict[str, Any]:
         """Everything, ready for JSON."""

@@ -5,7 +5,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from numbers import Integral
-from unicodedata import normalize
+from unicodedata import category, normalize
 
 from .errors import InputError
 from .orthography import Orthography
@@ -13,6 +13,7 @@ from .orthography import Orthography
 SENTENCEPIECE, WORDPIECE = "▁", "##"
 NO_MARK_TOKENS = ("<nodiac>", "<no_diac>")
 UNKNOWN_MARK_TOKENS = ("<unkdiac>", "<unk_diac>")
+_BLANK_NAMES = ("<pad>", "[pad]", "<blank>", "[blank]", "<blk>")
 
 
 class Vocabulary:
@@ -36,6 +37,7 @@ class Vocabulary:
         self.blank = operator.index(blank)
         self.word_delimiter = word_delimiter
         self._check_delimiter()
+        self._check_blank()
 
     def __len__(self) -> int:
         """The number of output columns, the blank included."""
@@ -54,6 +56,7 @@ class Vocabulary:
         """The columns that spell each string, in `fold`ed form. The delimiter spells " ", `<nodiac>` spells ""."""
         meanings = {**orthography.variants, **orthography.token_aliases}
         if self._is_transliterated(orthography):
+            self._check_transliterated_delimiter(orthography)
             meanings |= {latin: native for native, latin in orthography.transliteration.items()}
         whole, parts = str.maketrans(meanings), str.maketrans(dict(orthography.variants))  # ş holds a variant mark
         pieces = defaultdict(list)
@@ -72,6 +75,29 @@ class Vocabulary:
             raise InputError(
                 f"the word delimiter {delimiter!r} is not among the tokens: "
                 "pass the model's own as word_delimiter, or None if it has none"
+            )
+
+    def _check_blank(self) -> None:
+        """Only a blank that cannot be right is refused: SpeechBrain's is `<unk>`, and fairseq's is `<s>`."""
+        token = self.tokens[self.blank] if self.blank < len(self.tokens) else ""
+        named = [column for column, other in enumerate(self.tokens) if other.lower() in _BLANK_NAMES]
+        is_character = len(token) == 1 and token not in "_-εϵ∅"
+        writes = (is_character and category(token)[0] in "LM") or token.startswith((SENTENCEPIECE, WORDPIECE))
+        if writes or (named and (is_character or token.lower() in ("<unk>", "[unk]"))):
+            likely = (
+                f"{named[0]} for {self.tokens[named[0]]}" if named else f"{len(self.tokens)} for an unnamed last one"
+            )
+            raise InputError(f"blank={self.blank} is the token {token!r}: pass the blank's column, perhaps {likely}")
+
+    def _check_transliterated_delimiter(self, orthography: Orthography) -> None:
+        """Buckwalter writes a letter as "|", so another sign among the tokens is likelier to part the words."""
+        symbols = {*orthography.transliteration.values()}
+        others = self.tokens[: self.blank] + self.tokens[self.blank + 1 :]
+        signs = [t for t in others if len(t) == 1 and not t.isalnum() and t not in ".,?!"]
+        if self.word_delimiter in symbols and (spare := [sign for sign in signs if sign not in symbols]):
+            raise InputError(
+                f"these tokens transliterate {orthography.name}, where {self.word_delimiter!r} is a letter: pass the "
+                f"model's own word_delimiter, perhaps {spare[0]!r}. If it is {self.word_delimiter!r}, rename that token"
             )
 
     def _texts(self) -> dict[int, str]:

@@ -1,6 +1,7 @@
 """`Diacritizer` around a model that says what it is told to."""
 
 import pickle
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -8,6 +9,8 @@ from speech import BARE, SENTENCE, VOCABULARY, random_text, say
 
 import ctcdiac
 from ctcdiac import AlignmentError, Diacritizer, InputError, ModelError, Vocabulary
+from ctcdiac.orthography.arabic import ARABIC
+from ctcdiac.orthography.table import tabulate
 
 AUDIO = np.zeros(16000)
 
@@ -102,3 +105,40 @@ def test_pausal_endings_need_no_prior():
 def test_bad_options(options):
     with pytest.raises(InputError, match=[*options][-1]):
         Diacritizer(Scripted(None), **options)
+
+
+@pytest.mark.parametrize("text", ["", "hello there", "??? ????"])
+def test_a_text_with_no_letter_has_no_confidence(text):
+    assert Diacritizer(Scripted(None), prior=False).decode(say(SENTENCE), text).confidence == 0
+
+
+@pytest.mark.parametrize("repeats", [6, 5000])
+def test_a_text_that_cannot_fit_never_reaches_the_prior(repeats):
+    with pytest.raises(AlignmentError, match="too long for its audio"):
+        restore(say(SENTENCE), f"{BARE} " * repeats, prior=lambda text: pytest.fail("the prior ran"))
+
+
+def test_a_text_whose_end_was_not_read_need_not_fit():
+    log_probs, text = say(ARABIC.strip(SENTENCE), pause=0), f"{BARE} غضنفر شقيق"
+    assert len(log_probs) < len(text)
+    assert restore(log_probs, text, prior=lambda text: np.linspace(0, -1, 15) * np.ones((43, 1))) == text
+
+
+def test_a_pickled_orthography_is_still_its_language():
+    diacritizer = Diacritizer(Scripted(None), pickle.loads(pickle.dumps(ARABIC)), pausal=True)
+    assert diacritizer.prior is ctcdiac.load_prior("ar")
+
+
+@pytest.mark.parametrize("run", ["\u064e\u0651", "\u0640", "\u0670\u0323"], ids=["marks", "tatweel", "other marks"])
+def test_a_long_run_on_one_letter_takes_linear_memory(run):
+    text = f"{BARE} ب{run * 20_000} ب{run * 40}"
+    diacritizer = Diacritizer(Scripted(None))
+    diacritizer.decode(say(SENTENCE), f"{BARE} ب")
+    tracemalloc.start()
+    try:
+        result, peak = diacritizer.decode(say(SENTENCE), text), tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 1000 * len(text) and ARABIC.strip(result.text) == ARABIC.strip(text)
+    units, index, _ = tabulate(text, ARABIC)
+    assert [units[kind] for kind in index] == ARABIC.split(text)

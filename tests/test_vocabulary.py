@@ -89,8 +89,26 @@ def test_wordpiece_tokens_begin_a_word_unless_they_say_otherwise():
         ([["<pad>", "|", " "], 0, 1], "not among the tokens"),
         ([["<pad>", "|", "▁a", "▁b"]], "pass word_delimiter='▁'"),
         ([["<pad>", "a", "##a", "##b"], 0, None], "pass word_delimiter='##'"),
+        ([["ب", "|", FATHA]], "blank=0 is the token 'ب'.*perhaps 3 for an unnamed"),
+        ([[FATHA, "|", "ب", "[PAD]"]], r"perhaps 3 for \[PAD\]"),
+        ([["'", "|", "a", "<pad>"]], "perhaps 3 for <pad>"),
+        ([["<unk>", "▁a", "b", "<blk>"], 0, "▁"], "perhaps 3 for <blk>"),
+        ([["▁a", "▁b", "b"], 0, "▁"], "blank=0 is the token '▁a'"),
     ],
 )
 def test_tokens_that_cannot_be_read_say_why(arguments, cause):
     with pytest.raises(InputError, match=cause):
         Vocabulary(*arguments)
+
+
+@pytest.mark.parametrize("tokens", [["<unk>", "|"], ["<s>", "|", "<pad>"], ["_", "|", "<pad>"], ["ε", "|"], ["", "|"]])
+def test_other_toolkits_blanks_are_accepted(tokens):
+    assert heard("ب", ["ب", FATHA], Vocabulary([*tokens, "ب", FATHA])) == "بَ"
+
+
+def test_buckwalters_madda_is_not_taken_for_the_delimiter():
+    tokens = ["<pad>", *ARABIC.transliteration.values()]
+    with pytest.raises(InputError, match=r"'\|' is a letter.*perhaps '/'"):
+        build_lattice("آب ب", Vocabulary([*tokens, "/"]))
+    assert heard("آب ب", [*"|b/ba"], Vocabulary([*tokens, "/"], word_delimiter="/")) == "آب بَ"
+    assert heard("ب ب", [*"b|ba"], Vocabulary(tokens)) == "ب بَ"  # nothing else could be the delimiter

@@ -3,10 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property, lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 from unicodedata import category, combining, decomposition, is_normalized, normalize
 
 from ..errors import InputError
+
+MOST_MARKS = 30  # on one letter, in real text; Unicode takes quadratic time to normalize a longer run
 
 
 class Unit(NamedTuple):
@@ -120,12 +123,8 @@ class Orthography:
     def split(self, text: str) -> list[Unit]:
         """Cut `text` into units, whose texts join to `text` again."""
         attached = set(filter(self.attaches, set(check_string(text))))
-        clusters: list[str] = []
-        for character in text:
-            if character in attached and clusters and not clusters[-1].isspace():
-                clusters[-1] += character
-            else:
-                clusters.append(character)
+        starts = [at for at, c in enumerate(text) if c not in attached or not at or text[at - 1].isspace()]
+        clusters = [text[start:end] for start, end in pairwise([*starts, len(text)])]
         decomposed = self._composes and is_normalized("NFD", text) and not is_normalized("NFC", text)
         units = [self._unit(cluster, decomposed) for cluster in clusters]
         if any(ending in text for ending in self.displaced):
@@ -179,7 +178,7 @@ class Orthography:
     @lru_cache(maxsize=1 << 14)  # noqa: B019 (orthographies live as long as the program)
     def _unit(self, cluster: str, decomposed: bool) -> Unit:
         bare = cluster.translate(self._bare)
-        first = normalize("NFC", "".join(c for c in bare if c not in self.joiners))[:1]
+        first = normalize("NFC", "".join(c for c in bare if c not in self.joiners)[:MOST_MARKS])[:1]
         candidates = (self.variants.get(first, first), normalize("NFD", first)[:1])
         base = next((candidate for candidate in candidates if candidate in self._cases), None)
         if base is None or self.attaches(cluster[0]):

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .base import Orthography, Unit
+from .base import MOST_MARKS, Orthography, Unit
 
 
 class UnitTable(NamedTuple):
@@ -28,7 +28,9 @@ def tabulate(text: str, orthography: Orthography) -> UnitTable:
     # A trie, grown one level at a time: each pass adds a character to the clusters that have one more.
     clusters, index = list(alphabet), characters.take(offset)
     growing, position, level = np.arange(len(offset)), offset, 0
-    while len(longer := np.flatnonzero(attached.take(position + 1))):
+    for _ in range(MOST_MARKS):
+        if not len(longer := np.flatnonzero(attached.take(position + 1))):
+            break
         growing, position = growing.take(longer), position.take(longer) + 1
         added, last = _distinct(characters.take(position))
         pairs, pair = _distinct((index.take(growing) - level) * len(added) + last)
@@ -36,6 +38,9 @@ def tabulate(text: str, orthography: Orthography) -> UnitTable:
         level = len(clusters)
         clusters += grown
         index[growing] = level + pair
+    for unit in growing[attached.take(position + 1)].tolist():  # a trie of such runs would grow with their square
+        index[unit] = len(clusters)
+        clusters.append(text[offset[unit] : offset[unit + 1] if unit + 1 < len(offset) else None])
 
     used, index = _distinct(index)
     units = [orthography.split(clusters[cluster])[0] for cluster in used.tolist()]
