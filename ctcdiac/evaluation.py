@@ -1,13 +1,14 @@
 """Every figure for one or two systems, with how far chance could move it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from .errors import InputError
-from .metrics import Comparison, Counts, Text, compare
+from .languages import get_orthography
+from .metrics import Comparison, Counts, Text, as_lines, compare
 
 # Each variant's (case_ending, no_diacritic).
 VARIANTS = {
@@ -53,21 +54,25 @@ def p_value(first: Counts, second: Counts) -> float:
     return (int(as_large.sum()) + 1) / (trials + 1)
 
 
-def evaluate(reference: Text, hypotheses: Mapping[str, Text], **options: Any) -> dict[str, Any]:
+def evaluate(reference: Text, hypotheses: Mapping[str, Iterable[str | None]], **options: Any) -> dict[str, Any]:
     """The report that `ctcdiac evaluate --json` prints, for one or two named systems.
 
-    Args:
-        options: As for `metrics.compare`.
+    A line that is None failed. It is scored as unmarked, since leaving it out would flatter the system.
+    The `options` are those of `metrics.compare`.
     """
     if not isinstance(hypotheses, Mapping):
         raise InputError(f"hypotheses must map each system's name to its text, got a {type(hypotheses).__name__}")
     if len(hypotheses) not in (1, 2):
         raise InputError(f"give one or two systems, not {len(hypotheses)}")
-    reference = reference if isinstance(reference, str) else list(reference)
-    systems = {}
+    lines, strip = as_lines(reference, "reference"), get_orthography(options.get("language", "ar")).strip
+    systems, failed = {}, {}
     for name, hypothesis in hypotheses.items():
         try:
-            systems[name] = compare(reference, hypothesis, **options)
+            given = as_lines(hypothesis, "hypothesis", str | None)
+            failed[name] = given.count(None)
+            if len(given) == len(lines):
+                given = [strip(line) if text is None else text for line, text in zip(lines, given, strict=True)]
+            systems[name] = compare(lines, [text or "" for text in given], **options)
         except InputError as error:
             raise InputError(f"{name}: {error}") from error
     first, *others = systems.values()
@@ -78,7 +83,7 @@ def evaluate(reference: Text, hypotheses: Mapping[str, Text], **options: Any) ->
         "lines": int(first.ser().whole.sum()),
         "words": int(first.wer().whole.sum()),
         "letters": int(first.der().whole.sum()),
-        "systems": [{"name": name} | _describe(system) for name, system in systems.items()],
+        "systems": [{"name": name, "failed": failed[name]} | _describe(system) for name, system in systems.items()],
     }
     for second in others:
         report["difference"] = {

@@ -145,7 +145,7 @@ def compare(
     orthography, classes = get_orthography(language), {BARE: 0}
     if match == "position":
         orthography = _literal(orthography)
-    lines, other_lines = _lines(reference, "reference"), _lines(hypothesis, "hypothesis")
+    lines, other_lines = as_lines(reference, "reference"), as_lines(hypothesis, "hypothesis")
     if len(lines) != len(other_lines):
         raise InputError(f"the reference has {len(lines)} lines and the hypothesis {len(other_lines)}")
     expected = _read(lines, orthography, classes, with_others=style == "zitouni")
@@ -212,11 +212,11 @@ def _literal(orthography: Orthography) -> Orthography:
     return replace(orthography, variants={}, joiners="", displaced=())
 
 
-def _lines(text: Text, name: str) -> list[str]:
+def as_lines(text: Any, name: str, kind: Any = str) -> list:
     if isinstance(text, str):
         return text.rstrip().splitlines() or [""]
     lines = list(text) if isinstance(text, Iterable) else [text]
-    if strays := [type(line).__name__ for line in lines if not isinstance(line, str)]:
+    if strays := [type(line).__name__ for line in lines if not isinstance(line, kind)]:
         raise InputError(f"the {name} must be a string or a list of strings, but holds {strays[0]}")
     return lines
 

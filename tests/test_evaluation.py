@@ -1,9 +1,8 @@
 import json
-from unittest.mock import patch
 
 import numpy as np
 import pytest
-from fake_corpus import BARE, SENTENCES, LevelModel, load_rows, make_corpus, save_rows
+from fake_corpus import BARE, SENTENCES, fake_model, load_rows, make_corpus, save_rows
 
 from ctcdiac import InputError
 from ctcdiac.cli import main
@@ -41,6 +40,11 @@ def test_a_report_on_two_systems():
     difference = report["difference"]["der"]["all"]
     assert difference["interval"][0] < difference["value"] == (LETTERS - 1) / LETTERS < difference["interval"][1]
     assert difference["p"] < 0.001
+
+
+def test_a_failed_line_is_scored_as_unmarked():
+    (system,) = evaluate(SENTENCES, {"mine": [None, *SENTENCES[1:]]})["systems"]
+    assert (system["der"]["all"]["count"], system["failed"]) == (6, 1)
 
 
 def test_systems_need_names():
@@ -101,14 +105,14 @@ def test_a_batch_of_bare_text_needs_a_reference(tmp_path, run):
 def test_a_speech_manifest_is_marked_without_its_references_marks(tmp_path, run):
     manifest = make_corpus(tmp_path)
     save_rows(manifest, [row | {"text": text} for row, text in zip(load_rows(manifest), ONE_WRONG, strict=True)])
-    with patch("ctcdiac.cli.evaluate.model_options", return_value={"model": LevelModel(), "prior": False}):
+    with fake_model():
         assert run(manifest)["der"]["all"]["count"] == 1
 
 
 def test_bad_input_is_named(tmp_path, run):
     reference = write(tmp_path / "reference.txt", SENTENCES)
     assert "name a hypothesis file" in run(reference)
-    assert "has 3" in run(reference, write(tmp_path / "short.txt", SENTENCES[:3]))
+    assert "short.txt: the reference has 4 lines and the hypothesis 3" in run(reference, write(tmp_path / "short.txt", SENTENCES[:3]))
     assert "turned.txt: line 1" in run(reference, write(tmp_path / "turned.txt", SENTENCES[::-1]))
     assert "not UTF-8" in run(reference, write(tmp_path / "wide.txt", SENTENCES, encoding="utf-16"))
     rows = [{"text": SENTENCES[0], "pred_text": SENTENCES[0]}, {"text": SENTENCES[1]}]

@@ -3,10 +3,9 @@
 import argparse
 import json
 import os
-import sys
-from contextlib import suppress
 
 from ..errors import InputError
+from ..files import read_text
 from ._options import add_model_options, model_options
 
 
@@ -19,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    text = _read(args.text) if args.text_file else args.text
+    text = read_text(args.text).removesuffix("\n") if args.text_file else args.text
     if not args.text_file and (text.endswith(".txt") or ("." in text and os.path.isfile(text))):
         remedy = f"to read the transcript from it, pass --text-file {text}"
         raise InputError(
@@ -30,13 +29,3 @@ def run(args: argparse.Namespace) -> None:
 
     result = Diacritizer(**model_options(args))(args.audio, text)
     print(json.dumps(result.to_dict(), ensure_ascii=False) if args.json else result.text)
-
-
-def _read(name: str) -> str:
-    """The file's text, less the line break that `print` puts back."""
-    from_stdin = name == "-"
-    source = sys.stdin.fileno() if from_stdin else name
-    with suppress(UnicodeDecodeError), open(source, encoding="utf-8-sig", closefd=not from_stdin) as file:
-        if "\0" not in (text := file.read()):
-            return text.removesuffix("\n")
-    raise InputError(f"{'standard input' if from_stdin else name} is not UTF-8 text: save it as UTF-8")

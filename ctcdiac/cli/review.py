@@ -16,11 +16,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ..corpus.review import write_review
-    from ..corpus.settings import read_settings, settings_path
+    from ..corpus import review_job
 
-    page = args.output or args.job.with_suffix(".html")
-    # A filtered copy of an output has no settings, and can still be reviewed.
-    language = read_settings(args.job).options["language"] if settings_path(args.job).exists() else "ar"
-    count = write_review(args.job, page, limit=args.limit, reference_column=args.reference_column, language=language)
-    print(f"{page}: {count:,} clips")
+    print(review_job(args.job, args.output, limit=args.limit, reference_column=args.reference_column))

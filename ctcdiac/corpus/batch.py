@@ -1,15 +1,17 @@
 """Mark a whole corpus."""
 
-import os
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..errors import Error, ModelError
-from ..manifest import Row, read_manifest
+from ..errors import Error, InputError, ModelError
+from ..languages import get_orthography
+from ..manifest import Manifest, Row, open_manifest
 from ..manifest.base import TEXT_COLUMNS, find_column
-from .paths import path_from
+from ..orthography import Orthography
+from .paths import FilePath, path_from
 from .records import ADDED_FIELDS, Record, result_fields, row_hash
 from .threads import map_on_threads
 
@@ -18,7 +20,7 @@ if TYPE_CHECKING:
 
 
 def diacritize_corpus(
-    manifest: str | os.PathLike,
+    manifest: FilePath,
     diacritizer: "Diacritizer | None" = None,
     *,
     strip: bool = False,
@@ -32,17 +34,32 @@ def diacritize_corpus(
         strip: Ignore the marks that the texts already have.
         workers: How many clips are worked on at once. By default, one for each core, up to 8.
     """
-    rows = read_manifest(manifest, audio_column=audio_column, text_column=text_column)
-    mark = partial(_mark_row, diacritizer=diacritizer or _load({}), strip=strip, folder=None)
+    rows = open_manifest(manifest, audio_column=audio_column, text_column=text_column)
+    check_corpus(rows, diacritizer.orthography if diacritizer else "ar")
+    mark = partial(_mark_row, diacritizer=diacritizer or load_diacritizer(), strip=strip, folder=None)
     return map_on_threads(mark, rows, workers)
+
+
+def check_corpus(manifest: Manifest, language: str | Orthography) -> None:
+    """Raise unless there is something to mark."""
+    manifest.check_columns()
+    orthography = get_orthography(language)
+    for row in manifest:
+        with suppress(InputError):
+            if orthography.slots(row.text):
+                return
+    raise InputError(
+        f"no text in {manifest.path} has a letter of {orthography.name}: "
+        "check --language and --text-column, and that the file was saved as UTF-8"
+    )
 
 
 def load_marker(options: dict[str, Any], strip: bool, folder: Path) -> Callable[[Row], Record]:
     """What marks a row for an output in `folder`, with a `Diacritizer` of these options."""
-    return partial(_mark_row, diacritizer=_load(options), strip=strip, folder=folder)
+    return partial(_mark_row, diacritizer=load_diacritizer(**options), strip=strip, folder=folder)
 
 
-def _load(options: dict[str, Any]) -> "Diacritizer":
+def load_diacritizer(**options: Any) -> "Diacritizer":
     from ..diacritizer import Diacritizer  # here, so that review and export start without Numba
 
     return Diacritizer(**options)

@@ -13,6 +13,7 @@ from .records import Record
 
 ROWS_PER_BLOCK = 8  # Small, because a block's rows are written only when all of them are done.
 BLOCKS_PER_DATASET = 4096  # Ray holds a dataset's input in memory, so a long manifest goes in parts.
+NO_CLUSTER = "--ray joins a running cluster: start one with `ray start --head`, or set RAY_ADDRESS to its address"
 
 
 class _Worker:
@@ -25,20 +26,21 @@ class _Worker:
 
 
 def map_on_ray(
-    make_mark: Callable[[], Callable[[Row], Record]], rows: Iterable[Row], workers: int | None, *, gpus: bool
+    make_mark: Callable[[], Callable[[Row], Record]], rows: Iterable[Row], workers: int | None, gpus: bool
 ) -> Iterator[Record]:
-    """`map(make_mark(), rows)` on the cluster at RAY_ADDRESS, or on a local one.
+    """`map(make_mark(), rows)` on the cluster at RAY_ADDRESS, or the one that runs on this machine.
 
     A dead worker's rows are redone. With `gpus`, a cluster that has any gives each worker one.
     """
-    address = os.environ.get("RAY_ADDRESS") or "local"
-    if address == "local":
-        # Whoever reaches Ray can run code. Despite its name, this keeps it on loopback on Linux too.
-        os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
-    ray = require("ray", extra="ray")
-    data = require("ray.data", extra="ray")
-    if not ray.is_initialized():
-        ray.init(address, include_dashboard=False, logging_level=logging.ERROR)
+    address = os.environ.get("RAY_ADDRESS") or "auto"
+    if address == "local":  # with which Ray would start one
+        raise Error(NO_CLUSTER)
+    ray, data = (require(name, extra="ray") for name in ("ray", "ray.data"))
+    try:
+        if not ray.is_initialized():
+            ray.init(address, logging_level=logging.ERROR)
+    except (ConnectionError, ValueError) as error:
+        raise Error(f"{NO_CLUSTER} ({error})") from error
     context = data.DataContext.get_current()
     context.execution_options.preserve_order = True
     context.enable_progress_bars = False
@@ -61,5 +63,7 @@ def map_on_ray(
             for batch in dataset.iter_batches(batch_size=None, prefetch_batches=0):
                 for records in batch["records"]:
                     yield from pickle.loads(records)
+        except data.exceptions.ExecutionTimeoutError as error:
+            raise Error("Ray made no progress: is the cluster busy or too small? The same command resumes") from error
         except ray.exceptions.RayError as error:
             raise Error(f"Ray could not go on: {str(error).strip().splitlines()[-1]}") from error

@@ -1,73 +1,66 @@
-"""A finished job, with its corrections, in the format that the corpus came in."""
+"""A finished job, with its corrections, in the format that the corpus came in or as times."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 from ..errors import InputError
-from ..manifest import Row, open_manifest
+from ..files import creating
+from ..languages import get_orthography
+from ..manifest import Row
 from ..manifest.folder import Folder
-from .job import Job
-from .paths import path_from
-from .records import Record
+from .corrections import Marked, read_marked
+from .job import job_manifest
+from .paths import FilePath, check_suffix, path_from
+from .settings import read_settings
+from .times import write_ctm, write_textgrids
 
 
-class Marked(NamedTuple):
-    """A row with its job's output, and its final text: None if the row failed."""
+def export_job(
+    job: FilePath, output: FilePath, *, corrections: Iterable[FilePath] = (), format: str | None = None
+) -> Counter[str]:
+    """`ctcdiac export`. Returns how many "rows" the job has, and how many are "corrected" and "failed"."""
+    job, output = Path(job), Path(output)
+    manifest, orthography = job_manifest(job), get_orthography(read_settings(job)["options"]["language"])
+    format = format or {".ctm": "ctm", ".textgrid": "textgrid"}.get(output.suffix.lower(), "manifest")
+    suffixes = dict.fromkeys(["manifest", "corrected"], (manifest.path.suffix.lower(), *manifest.suffixes))
+    suffixes |= {"textgrid": (".textgrid",), "ctm": (".ctm", ".txt"), "letter-ctm": (".ctm", ".txt")}
+    if format not in suffixes:
+        raise InputError(f"format must be one of {list(suffixes)}, not {format!r}")
+    check_suffix(output, suffixes[format], f"this is the {format} export of {manifest.path.name}")
+    counts: Counter[str] = Counter()
 
-    row: Row
-    record: Record
-    text: str | None
+    def marked() -> Iterator[Marked]:
+        for item in read_marked(manifest, job, corrections):
+            counts.update(rows=1, failed=int(item.text is None), corrected=int(item.is_corrected))
+            if item.is_corrected or format != "corrected":
+                yield item
 
-
-def read_marked(job: Job, correction_files: Iterable[Path]) -> Iterator[Marked]:
-    """The job's rows. Raises at the end if it is unfinished, or if a correction is for none of them."""
-    corrections = {_key(row): row for path in correction_files for row in open_manifest(path, text_column="text")}
-    unused = dict(corrections)
-    rows, done = iter(job.manifest), 0
-    for row, record in job.done(rows):
-        done += 1
-        key = record["row_hash"], record.get("seconds", 0.0)
-        unused.pop(key, None)
-        yield Marked(row, record, corrections[key].text if key in corrections else record.get("pred_text"))
-    if left := sum(1 for _ in rows):
-        raise InputError(f"{job.output} has {done:,} of {done + left:,} rows: run `ctcdiac batch` again to finish it")
-    for row in unused.values():
-        raise row.error(f"this correction is for no row of {job.output}")
-
-
-def write_manifest(job: Job, marked: Iterable[Marked], path: Path, folder: Path) -> None:
-    """Write the corpus to `path`, with audio paths from `folder`. Failed rows keep their own text."""
-    moves = not isinstance(job.manifest, Folder) and folder.resolve() != job.manifest.folder.resolve()
-
-    def final(row: Row, text: str | None) -> Row:
-        changes = {} if text is None else dict.fromkeys(_text_columns(row), text)
-        if moves and _names_its_path(row):
-            changes[row.audio_column] = path_from(folder, row)
-        return replace(row, content=row.fields | changes) if changes else row
-
-    job.manifest.write(path, (final(row, text) for row, _, text in marked))
+    moves = not isinstance(manifest, Folder) and output.parent.resolve() != manifest.folder.resolve()
+    with creating(output) as scratch:
+        if format == "textgrid":
+            write_textgrids(marked(), scratch, orthography)
+        elif format.endswith("ctm"):
+            write_ctm(marked(), scratch, orthography, tier="words" if format == "ctm" else "letters")
+        else:
+            manifest.write(scratch, (_final(item, output.parent if moves else None) for item in marked()))
+    return counts
 
 
-def _text_columns(row: Row) -> list[str]:
-    """The column that was marked, and its copy: a TTS recipe may read either the text or the normalized one."""
-    if row.manifest.text_column:
-        return [row.text_column]
-    return [row.text_column, *(name for name in ("text", "normalized_text") if row.fields.get(name) == row.text)]
-
-
-def _key(correction: Row) -> tuple[str, float]:
-    # Two speakers' manifests may have identical rows, but not with clips of identical lengths.
-    key = correction.get("row_hash"), correction.get("seconds")
-    if not isinstance(key[0], str) or not isinstance(key[1], int | float):
-        raise correction.error("a correction needs the 'row_hash' and 'seconds' of the row that it corrects")
-    return key
-
-
-def _names_its_path(row: Row) -> bool:
-    """False for LJSpeech's and Common Voice's names, whose folder is implied, and for a row with no audio."""
-    try:
-        return row.audio == row.manifest.folder / row.fields[row.audio_column].strip().replace("\\", "/")
-    except InputError:
-        return False
+def _final(item: Marked, folder: Path | None) -> Row:
+    """The row with its final text, or its own if it failed, and its audio's path from a new `folder`."""
+    row, changes = item.row, {}
+    with suppress(InputError):  # the row has no text
+        # A TTS recipe may read either the text or the normalized one, so a copy is marked too.
+        copies = () if row.manifest.text_column else ("text", "normalized_text")
+        names = [row.text_column, *(name for name in copies if row.fields.get(name) == row.fields[row.text_column])]
+        changes = dict.fromkeys(names, row.manifest.escape(item.text or row.text))
+    with suppress(InputError):  # or no audio
+        # LJSpeech's and Common Voice's names, whose folder is implied, stay as they are.
+        if folder and row.audio == row.manifest.folder / row.audio_name.replace("\\", "/"):
+            cell, path = row.fields[row.audio_column], path_from(folder, row)
+            if isinstance(cell, str) or "address" not in cell:
+                changes[row.audio_column] = path if isinstance(cell, str) else cell | {"path": path}
+    return replace(row, content=row.fields | changes) if changes else row

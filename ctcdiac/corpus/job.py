@@ -2,93 +2,117 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from functools import cache, partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
+from ..files import locked
 from ..manifest import Manifest, Row, open_manifest
+from ..manifest.headerless import Headerless
+from ..manifest.json_rows import JSON_SUFFIXES
+from .batch import check_corpus, load_marker
+from .cluster import map_on_ray
 from .output import append, read_records, recover, rewrite
+from .paths import FilePath, check_suffix, route
+from .progress import JobSummary, Progress
 from .records import Record, row_hash
-from .settings import Settings, claiming, read_settings
+from .settings import begin, has_begun, read_settings
+from .threads import map_on_threads
 
-Marker = Callable[[Iterable[Row]], Iterator[Record]]
-
-
-@dataclass
-class Summary:
-    """Counts over the whole output, earlier runs included."""
-
-    rows: int = 0
-    seconds: float = 0.0
-    failed: set[int] = field(default_factory=set)
-
-    def add(self, index: int, record: Record) -> None:
-        self.rows = max(self.rows, index + 1)
-        self.seconds += record.get("seconds", 0.0)
-        if "error" in record:
-            self.failed.add(index)
-        else:
-            self.failed.discard(index)
+DEFAULTS = {"language": "ar", "prior": True, "pausal": False, "min_confidence": 0.0}
 
 
-@dataclass(frozen=True)
-class Job:
-    output: Path
-    manifest: Manifest
-    options: dict[str, Any]
+def run_job(
+    manifest: FilePath,
+    output: FilePath,
+    *,
+    strip: bool = False,
+    workers: int | None = None,
+    ray: bool = False,
+    audio_column: str | None = None,
+    text_column: str | None = None,
+    device: Any = None,
+    **options: Any,
+) -> JobSummary:
+    """`ctcdiac batch`: mark the rows that `output` lacks, then try again those that failed in earlier runs.
 
-    @classmethod
-    def load(cls, output: Path) -> "Job":
-        """The job that wrote `output`."""
-        settings = read_settings(output)
-        source = os.path.normpath(output.parent.resolve() / settings.manifest)
-        manifest = open_manifest(source, audio_column=settings.audio_column, text_column=settings.text_column)
-        return cls(output, manifest, settings.options)
+    The `options` are `Diacritizer`'s. They are stored with the job, so a model is a name or a folder.
+    """
+    output = Path(output)
+    options = DEFAULTS | {name: value for name, value in options.items() if value is not None}
+    if isinstance(model := options.get("model"), str | os.PathLike):
+        options["model"] = str(Path(model).resolve() if os.path.exists(model) else model)
+    if not all(isinstance(value, str | int | float) for value in options.values()):
+        raise InputError("a job stores its options, so they cannot be objects; diacritize_corpus takes any model")
+    corpus = open_manifest(Path(manifest).absolute(), audio_column=audio_column, text_column=text_column)
+    if output.exists() and output.samefile(corpus.path):
+        raise InputError(f"{output} is the input: choose another output")
+    settings = {
+        "manifest": (route(output.parent.resolve(), corpus.path.parent.resolve()) / corpus.path.name).as_posix(),
+        "audio_column": corpus.audio_column,
+        "text_column": corpus.text_column,
+        "options": options | {"strip": strip},
+    }
+    if has_begun(output, settings):
+        corpus = _as_begun(corpus, output)
+    else:
+        check_suffix(output, JSON_SUFFIXES, "a job writes JSON Lines")
+    check_corpus(corpus, options["language"])
+    make_marker = partial(load_marker, options | {"device": device}, strip, output.absolute().parent)
+    local_marker = cache(make_marker)
 
-    def done(self, rows: Iterator[Row]) -> Iterator[tuple[Row, Record]]:
-        """Take from the manifest's `rows` each that has an output. A failed one may have been mended since."""
-        for number, record in enumerate(read_records(self.output), 1):
-            row = next(rows, None)
-            if row is None or ("error" not in record and record["row_hash"] != row_hash(row)):
-                raise InputError(
-                    f"row {number} of {self.output} is not row {number} of {self.manifest.path}: "
-                    "one of them has changed since the job began. Undo that, or start a job with another output"
-                )
-            yield row, record
+    def mark(rows: Iterable[Row]) -> Iterator[Record]:
+        marker = local_marker()  # for Ray too, so that a wrong option or model fails here, with its own message
+        return map_on_ray(make_marker, rows, workers, device != "cpu") if ray else map_on_threads(marker, rows, workers)
 
-    def run(self, mark: Marker, report: Callable[[Summary], None]) -> Summary:
-        """Mark the rows that the output lacks, and try again those that failed in earlier runs.
+    with locked(output):
+        if not has_begun(output, settings):
+            begin(output, settings)
+        return _resume(corpus, output, mark)
 
-        `report` is called before the first new row, and after each.
-        """
-        if self.output.exists() and self.output.samefile(self.manifest.path):
-            raise InputError(f"{self.output} is the input: choose another output")
-        summary, rows = Summary(), iter(self.manifest)
 
-        def count(index: int, record: Record) -> Record:
-            summary.add(index, record)
-            report(summary)
-            return record
+def job_manifest(output: Path) -> Manifest:
+    """The manifest of the job that wrote `output`."""
+    settings = read_settings(output)
+    source = os.path.normpath(output.parent.resolve() / settings["manifest"])
+    manifest = open_manifest(source, audio_column=settings["audio_column"], text_column=settings["text_column"])
+    return _as_begun(manifest, output)
 
-        with claiming(self.output, self._settings()):
-            recover(self.output)
-            for index, (_, record) in enumerate(self.done(rows)):
-                summary.add(index, record)
-            failed_before = set(summary.failed)
-            report(summary)
-            if first := list(islice(rows, 1)):  # or else no model is loaded
-                records = enumerate(mark(chain(first, rows)), summary.rows)
-                append(self.output, (count(*item) for item in records))
-            if failed_before:
-                retried = mark(row for index, row in enumerate(self.manifest) if index in failed_before)
-                records = enumerate(read_records(self.output))
-                rewrite(self.output, (count(i, next(retried)) if i in failed_before else r for i, r in records))
-        return summary
 
-    def _settings(self) -> Settings:
-        source, folder = self.manifest.path, self.output.parent.resolve()
-        source = source.parent.resolve() / source.name
-        route = Path(os.path.relpath(source, folder) if source.drive == folder.drive else source)
-        return Settings(route.as_posix(), self.manifest.audio_column, self.manifest.text_column, self.options)
+def done_rows(rows: Iterator[Row], output: Path) -> Iterator[tuple[Row, Record]]:
+    """Take from the manifest's `rows` each that has an output. A failed one may have been mended since."""
+    for number, record in enumerate(read_records(output), 1):
+        row = next(rows, None)
+        if row is None or ("error" not in record and record["row_hash"] != row_hash(row)):
+            raise InputError(
+                f"row {number} of {output} is not row {number} of its manifest: "
+                "one of them has changed since the job began. Undo that, or start a job with another output"
+            )
+        yield row, record
+
+
+def _resume(manifest: Manifest, output: Path, mark: Callable[[Iterable[Row]], Iterator[Record]]) -> JobSummary:
+    recover(output)
+    summary, rows = JobSummary(), iter(manifest)
+    for index, (_, record) in enumerate(done_rows(rows, output)):
+        summary.add(index, record)
+    failed = set(summary.failed)
+    with Progress(manifest, summary) as progress:
+        if first := list(islice(rows, 1)):  # or else no model is loaded
+            append(output, (progress.add(*item) for item in enumerate(mark(chain(first, rows)), summary.rows)))
+        if failed:
+            retried = mark(row for index, row in enumerate(manifest) if index in failed)
+            records = enumerate(read_records(output))
+            rewrite(output, (progress.add(i, next(retried)) if i in failed else old for i, old in records))
+    return summary
+
+
+def _as_begun(manifest: Manifest, output: Path) -> Manifest:
+    """A table with no header keeps the column names that its job's rows have."""
+    if isinstance(manifest, Headerless):
+        for row, record in zip(manifest, read_records(output), strict=False):
+            if "error" not in record:
+                return manifest if record["row_hash"] == row_hash(row) else manifest.named_as(row, record)
+    return manifest

@@ -1,4 +1,4 @@
-"""Audio paths that still resolve from a file written somewhere else."""
+"""The names of outputs, and audio paths that still resolve from them."""
 
 import os
 from functools import lru_cache
@@ -7,20 +7,28 @@ from pathlib import Path
 from ..errors import InputError
 from ..manifest import Row
 
+FilePath = str | os.PathLike
+
+
+def check_suffix(output: Path, suffixes: tuple[str, ...], reason: str) -> None:
+    """Refuse a name that promises another format."""
+    if output.suffix.lower() not in ("", *suffixes):
+        raise InputError(f"{reason}, so it cannot be a {output.suffix} file: name it {output.stem}{suffixes[0]}")
+
 
 def path_from(folder: Path | None, row: Row) -> str:
     """The row's audio file as seen from `folder`. An absolute path stays one."""
     audio = row.audio
-    if folder is None or os.path.isabs(row.fields[row.audio_column]):
+    if folder is None or os.path.isabs(row.audio_name):
         return str(audio.absolute())
     try:
-        return (_route(folder.absolute(), audio.absolute().parent) / audio.name).as_posix()
+        return (route(folder.absolute(), audio.absolute().parent) / audio.name).as_posix()
     except ValueError as error:
         raise InputError(f"not a valid path: {str(audio)!r}") from error
 
 
 @lru_cache(maxsize=1024)
-def _route(start: Path, end: Path) -> Path:
+def route(start: Path, end: Path) -> Path:
     if start.drive != end.drive:
         return end
     # ".." leads out of where a linked folder really is, so the plain route may be the wrong one.

@@ -1,20 +1,18 @@
 """A result's path over the model's posteriors."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from ..errors import InputError, require
 from ..languages import get_orthography
 from ..orthography import Orthography
+from ..result import Result
 from ..vocabulary import Vocabulary, fold
-
-if TYPE_CHECKING:
-    from ..result import Result
 
 
 def plot_path(
-    result: "Result",
+    result: Result,
     log_probs: np.ndarray,
     vocab: Vocabulary,
     *,

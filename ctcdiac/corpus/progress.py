@@ -1,42 +1,49 @@
-"""A job's progress bar."""
+"""How far a job has come."""
 
 import sys
 import threading
-import time
-from contextlib import AbstractContextManager, suppress
+from contextlib import suppress
+from dataclasses import dataclass, field
 
 from tqdm import tqdm
 
 from ..errors import Error
 from ..manifest import Manifest
-from .job import Summary
+from .records import Record
 
 
-class Progress(AbstractContextManager["Progress"]):
+@dataclass
+class JobSummary:
+    """Counts over the whole output, earlier runs included. `failed` has row numbers, from 0."""
+
+    rows: int = 0
+    seconds: float = 0.0
+    failed: set[int] = field(default_factory=set)
+
+    def add(self, index: int, record: Record) -> None:
+        self.rows = max(self.rows, index + 1)
+        self.seconds += record.get("seconds", 0.0)
+        (self.failed.add if "error" in record else self.failed.discard)(index)
+
+
+class Progress(tqdm):
     """Rows done, speed and time left. The manifest is counted meanwhile, so a long one starts at once."""
 
-    def __init__(self, manifest: Manifest) -> None:
-        self._manifest = manifest
-        self._bar: tqdm | None = None
-        self._counter: threading.Thread | None = None
+    def __init__(self, manifest: Manifest, summary: JobSummary) -> None:
+        interval = 0.2 if sys.stderr.isatty() else 10  # a log file keeps every update
+        super().__init__(initial=summary.rows, unit=" clips", mininterval=interval, smoothing=0.05)
+        self.summary, self.seconds_before = summary, summary.seconds
+        self.counter = threading.Thread(target=self._count, args=(manifest,), daemon=True)
 
-    def show(self, summary: Summary) -> None:
-        if self._bar is None:
-            self._started, self._seconds_before = time.monotonic(), summary.seconds
-            interval = 0.2 if sys.stderr.isatty() else 10  # a log file keeps every update
-            self._bar = tqdm(initial=summary.rows, unit=" clips", mininterval=interval, smoothing=0.05)
-            return
-        if self._counter is None:  # any earlier, and it would slow the model's loading
-            self._counter = threading.Thread(target=self._count, args=(self._bar,), daemon=True)
-            self._counter.start()
-        speed = (summary.seconds - self._seconds_before) / max(time.monotonic() - self._started, 1e-3)
-        self._bar.set_postfix_str(f"{speed:.0f}x real time, {len(summary.failed)} failed", refresh=False)
-        self._bar.update(summary.rows - self._bar.n)
+    def add(self, index: int, record: Record) -> Record:
+        if self.counter.ident is None:  # any earlier, and it would slow the model's loading
+            self.counter.start()
+        self.summary.add(index, record)
+        speed = (self.summary.seconds - self.seconds_before) / max(self.format_dict["elapsed"], 1e-3)
+        self.set_postfix_str(f"{speed:.0f}x real time, {len(self.summary.failed)} failed", refresh=False)
+        self.update(self.summary.rows - self.n)
+        return record
 
-    def __exit__(self, *exception: object) -> None:
-        if self._bar is not None:
-            self._bar.close()
-
-    def _count(self, bar: tqdm) -> None:
+    def _count(self, manifest: Manifest) -> None:
         with suppress(Error, OSError):  # the job itself reports these
-            bar.total = sum(1 for _ in self._manifest)
+            self.total = sum(1 for _ in manifest)

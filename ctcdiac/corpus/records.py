@@ -3,13 +3,11 @@
 import json
 import zlib
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..errors import InputError
 from ..manifest import Row
-
-if TYPE_CHECKING:
-    from ..result import Letter, Result, Word
+from ..result import Letter, Result, Word
 
 Record = dict[str, Any]
 
@@ -35,7 +33,7 @@ def as_record(value: Any) -> Record | None:
     return None
 
 
-def result_fields(result: "Result") -> Record:
+def result_fields(result: Result) -> Record:
     words = [
         _timed(word) | {"heard": bool(word.heard), "letters": [_timed(letter) for letter in word.letters]}
         for word in result.words
@@ -59,7 +57,7 @@ def row_hash(row: Row) -> str:
     return f"{zlib.crc32(json.dumps(row.content, sort_keys=True).encode()):08x}"
 
 
-def _timed(part: "Word | Letter") -> Record:
+def _timed(part: Word | Letter) -> Record:
     return {
         "text": part.text,
         "start": round(float(part.start), 3),

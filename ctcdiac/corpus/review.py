@@ -5,29 +5,31 @@ import heapq
 import html
 import io
 import json
+import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from importlib.resources import files
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from pathlib import Path, PureWindowsPath
+from typing import Any
 
 import av
+import numpy as np
 
 from ..audio import load_audio
-from ..errors import Error, InputError
+from ..errors import Error, InputError, check_whole
 from ..files import creating
 from ..languages import get_orthography
 from ..manifest import Row
 from ..manifest.json_rows import JsonLines
 from ..orthography import Orthography
+from ..result import Result
 from .output import read_records
+from .paths import FilePath, check_suffix
 from .records import Record, locate, result_fields
+from .settings import read_settings, settings_path
 from .threads import map_on_threads
-
-if TYPE_CHECKING:
-    from ..result import Result
 
 RATE = 16_000
 DOUBTFUL, VERY_DOUBTFUL = 0.9, 0.6
@@ -38,11 +40,17 @@ SIGNATURE = b"<!doctype html>\n<!-- ctcdiac review -->"
 Pieces = list[tuple[str, str]]
 
 
-def write_review(
-    output: Path, page: Path, *, limit: int, reference_column: str | None, language: str | Orthography
-) -> int:
-    """Write a page of the `limit` least confident clips in a job's `output`, and return how many it has."""
-    orthography = get_orthography(language)
+def review_job(
+    job: FilePath, page: FilePath | None = None, *, limit: int = 200, reference_column: str | None = None
+) -> Path:
+    """`ctcdiac review`: write a page of the `limit` least confident clips in a job's output, and return its path."""
+    check_whole("limit", limit, 1)
+    output = Path(job)
+    page = Path(page or output.with_suffix(".html"))
+    check_suffix(page, (".html", ".htm"), "a review is a web page")
+    # A filtered copy of an output has no settings, and its lines are not the job's rows.
+    is_whole = settings_path(output).exists()
+    orthography = get_orthography(read_settings(output)["options"]["language"] if is_whole else "ar")
     manifest = JsonLines(output.absolute(), "audio_filepath", reference_column)
     failures: list[dict[str, Any]] = []
     counts = {"marked": 0, "failed": 0}
@@ -53,8 +61,7 @@ def write_review(
             if "error" not in record:
                 yield Row(manifest, number, record)
             elif len(failures) < FAILURES_LISTED:
-                name = record.get("audio_filepath")  # may be pandas' NaN, which a browser cannot parse
-                failures.append({"row": number, "name": isinstance(name, str) and name, "error": record["error"]})
+                failures.append({"row": number, "name": _name(record), "error": _no_folders(record["error"])})
 
     with creating(page, replace=_is_review(page)) as scratch:
         rows = heapq.nsmallest(limit, marked_rows(), key=lambda row: row.fields["confidence"])
@@ -62,9 +69,9 @@ def write_review(
             raise InputError(f"{output} has no marked rows")
         if reference_column and all(row.get(reference_column) is None for row in rows):
             raise InputError(f"{output} has no column {reference_column!r} among {list(rows[0].fields)}")
-        clips = list(map_on_threads(lambda row: _corpus_clip(row, orthography), rows))
+        clips = list(map_on_threads(lambda row: _corpus_clip(row, orthography, is_whole), rows))
         scratch.write_bytes(_page({"job": output.name, "clips": clips, "failures": failures, **counts}).encode())
-    return len(clips)
+    return page
 
 
 @dataclass(frozen=True, repr=False)
@@ -78,7 +85,7 @@ class View:
 
 
 def show(
-    result: "Result",
+    result: Result,
     audio: Any = None,
     *,
     sampling_rate: int | None = None,
@@ -88,11 +95,11 @@ def show(
     """One result in a notebook, as the review page shows it. With `audio`, a click on a word plays it."""
     clip = _clip(result_fields(result), reference, get_orthography(language))
     if audio is not None:
-        clip["audio"] = _mp3(audio, sampling_rate=sampling_rate)
+        clip["audio"] = _mp3(load_audio(audio, RATE, sampling_rate=sampling_rate))
     return View(_page({"clips": [clip]}))
 
 
-def _corpus_clip(row: Row, orthography: Orthography) -> dict[str, Any]:
+def _corpus_clip(row: Row, orthography: Orthography, is_whole: bool) -> dict[str, Any]:
     record = row.fields
     try:
         reference = row.text
@@ -100,18 +107,23 @@ def _corpus_clip(row: Row, orthography: Orthography) -> dict[str, Any]:
         reference = None
     if reference and not row.manifest.text_column and orthography.strip(reference) == reference:
         reference = None
-    segment = {} if not row.offset and row.duration is None else {"offset": row.offset, "duration": record["seconds"]}
-    clip = _clip(record, reference, orthography) | {
-        "row": row.line,
-        "name": record["audio_filepath"],
-        # The browser saves corrections in a folder of its own choosing, so their paths are absolute.
-        "correction": {"audio_filepath": str(row.audio.resolve()), "text": "", **segment}
-        | {name: record[name] for name in ("pred_text", "seconds", "row_hash")},
-    }
+    correction = {name: record[name] for name in ("pred_text", "seconds", "row_hash")}
+    correction["job_row"] = row.line if is_whole else None
+    clip = _clip(record, reference, orthography) | {"row": row.line, "name": _name(record), "correction": correction}
     try:
-        return clip | {"audio": _mp3(row.audio, offset=row.offset, duration=row.duration)}
+        return clip | {"audio": _mp3(row.samples(RATE))}
     except Error as error:
-        return clip | {"problem": str(error)}
+        return clip | {"problem": _no_folders(str(error))}
+
+
+def _name(record: Record) -> str:
+    path = record.get("audio_filepath")
+    return PureWindowsPath(path).name if isinstance(path, str) else ""  # it knows both separators
+
+
+def _no_folders(message: str) -> str:
+    """People send the page on, so it must not show where their files are."""
+    return re.sub(r"(\b[A-Z]:)?[/\\]((?!: ).)*[/\\]", "", message)
 
 
 def _clip(record: Record, reference: str | None, orthography: Orthography) -> dict[str, Any]:
@@ -123,10 +135,8 @@ def _clip(record: Record, reference: str | None, orthography: Orthography) -> di
     # The script decides, not the first letter: a text may begin with a foreign word.
     direction = "ltr" if unicodedata.bidirectional(next(iter(orthography.readings))) == "L" else "rtl"
     clip = {"text": text, "confidence": record["confidence"], "words": words, "direction": direction}
-    if reference:
-        pieces = _differences(reference, text, orthography)
-        if pieces is not None:
-            clip["reference"] = pieces
+    if reference and (pieces := _differences(reference, text, orthography)):
+        clip["reference"] = pieces
     return clip
 
 
@@ -160,9 +170,9 @@ def _differences(reference: str, text: str, orthography: Orthography) -> Pieces 
     return [(u.text, "differs" if u.letter and i not in agreed else "") for i, u in enumerate(units)]
 
 
-def _mp3(audio: Any, **how: Any) -> str:
+def _mp3(samples: np.ndarray) -> str:
     """The clip as base64 MP3, which every browser plays."""
-    frame = av.AudioFrame.from_ndarray(load_audio(audio, RATE, **how)[None], format="fltp", layout="mono")
+    frame = av.AudioFrame.from_ndarray(samples[None], format="fltp", layout="mono")
     frame.rate = RATE
     file = io.BytesIO()
     with av.open(file, "w", format="mp3") as container:

@@ -1,16 +1,16 @@
 """Word and letter times, as CTM and as Praat TextGrids. Times count from the start of the audio file."""
 
+import os
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from difflib import SequenceMatcher
-from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from ..manifest import Row
 from ..orthography import Orthography
-from .export import Marked
+from .corrections import Marked
 
 
 class Interval(NamedTuple):
@@ -21,56 +21,63 @@ class Interval(NamedTuple):
 
 
 def write_ctm(marked: Iterable[Marked], path: Path, orthography: Orthography, *, tier: str) -> None:
-    """A line for each of the "words" or "letters": file, channel, start, duration, text, confidence."""
+    """A sorted line for each of the "words" or "letters": recording, channel, start, duration, text, confidence."""
+    names, blocks = {}, defaultdict(list)
+    for item in (item for item in marked if item.text):
+        audio, offset = os.path.abspath(item.row.audio), item.row.offset
+        names[audio] = Path(re.sub(r"\s", "_", _recording(item.row)))
+        intervals = _tiers(item, orthography)[tier]
+        blocks[audio].append(
+            "".join(f"{offset + a:.3f} {b - a:.3f} {text} {sure:.4f}\n" for a, b, text, sure in intervals)
+        )
+    # An id has no path, so its folders are joined to it, and only where two files share a name.
+    stems, repeats, ids = Counter(name.name for name in names.values()), Counter[str](), dict[str, str]()
+    for audio, name in names.items():
+        ids[_unused("_".join(name.parts) if stems[name.name] > 1 else name.name, ids.__contains__, repeats)] = audio
     with path.open("w", encoding="utf-8", errors="replace", newline="\n") as file:
-        for item in marked:
-            if item.text is None:
-                continue
-            name = re.sub(r"\s", "_", _recording(item.row))
-            offset = item.row.offset
-            for start, end, text, confidence in _tiers(item, orthography)[tier]:
-                file.write(f"{name} 1 {offset + start:.3f} {end - start:.3f} {text} {confidence:.4f}\n")
+        for recording, audio in sorted(ids.items()):
+            lines = sorted("".join(blocks[audio]).splitlines(), key=lambda line: float(line.split()[0]))
+            file.writelines(f"{recording} 1 {line}\n" for line in lines)
 
 
 def write_textgrids(marked: Iterable[Marked], folder: Path, orthography: Orthography) -> None:
     """One file for each row, named as its audio is. A segment's name ends in its offset."""
     folder.mkdir()
     repeats: Counter[str] = Counter()
-    for item in marked:
-        if item.text is None:
-            continue
+    for item in (item for item in marked if item.text):
         offset = item.row.offset
         stem = f"{folder / _recording(item.row)}" + (f"_{offset:.3f}" if offset else "")
-        path = Path(f"{stem}.TextGrid")
-        while path.exists():
-            repeats[stem] += 1
-            path = Path(f"{stem}_{repeats[stem] + 1}.TextGrid")
+        path = Path(_unused(stem, lambda name: os.path.exists(f"{name}.TextGrid"), repeats) + ".TextGrid")
         path.parent.mkdir(parents=True, exist_ok=True)
         lines = _textgrid(_tiers(item, orthography), offset, item.record["seconds"])
         path.write_text("\n".join(lines) + "\n", encoding="utf-8", errors="replace")
 
 
+def _unused(stem: str, is_taken: Callable[[str], bool], repeats: Counter[str]) -> str:
+    name = stem
+    while is_taken(name):
+        repeats[stem] += 1
+        name = f"{stem}_{repeats[stem] + 1}"
+    return name
+
+
 def _recording(row: Row) -> str:
-    """The audio's path within the corpus, with no suffix."""
-    audio = row.audio
-    return _subfolders(audio.parent.absolute(), row.manifest.folder.absolute()) + audio.stem
-
-
-@lru_cache(maxsize=1024)
-def _subfolders(folder: Path, corpus: Path) -> str:
-    """What leads down to `folder` from the corpus's own or, if it lies outside, from the last that they share."""
-    shared = next((parent for parent in (corpus, *corpus.parents) if folder.is_relative_to(parent)), folder.anchor)
-    return "".join(f"{part}/" for part in folder.relative_to(shared).parts if part != "..")
+    """The audio's path with no suffix, from the corpus's folder or the last that they share."""
+    cell = row.fields[row.audio_column]
+    if isinstance(cell, dict) and "address" in cell:
+        return Path(cell["path"] or f"row_{row.line}").stem
+    audio, corpus = Path(os.path.abspath(row.audio)), row.manifest.folder
+    shared = next((parent for parent in (corpus, *corpus.parents) if audio.is_relative_to(parent)), audio.anchor)
+    return audio.relative_to(shared).with_suffix("").as_posix()
 
 
 def _tiers(item: Marked, orthography: Orthography) -> dict[str, list[Interval]]:
     """The final text's times. A corrected word has those of the one it replaces, and confidence 1."""
     old, new = item.record["words"], (item.text or "").split()
     bare = [orthography.strip(word["text"]) for word in old], list(map(orthography.strip, new))
-    if bare[0] == bare[1]:
-        changes = [("equal", 0, len(old), 0, len(new))]
-    else:
-        changes = list(SequenceMatcher(None, *bare, autojunk=False).get_opcodes())
+    changes: list = [("equal", 0, len(old), 0, len(new))]
+    if bare[0] != bare[1]:
+        changes = SequenceMatcher(None, *bare, autojunk=False).get_opcodes()
     words: list[Interval] = []
     letters: list[Interval] = []
     for kind, i, i_end, j, j_end in changes:

@@ -10,8 +10,16 @@ from .base import PREVIEW, Manifest, Row
 from .folder import Folder
 from .json_rows import JSON_SUFFIXES, JsonArray, JsonLines
 from .layout import open_table
+from .parquet import Parquet
 
-__all__ = ["Manifest", "Row", "open_manifest", "read_manifest"]
+__all__ = ["Manifest", "Row", "is_manifest", "open_manifest", "read_manifest"]
+
+MANIFEST_SUFFIXES = (*JSON_SUFFIXES, ".csv", ".tsv", ".parquet")
+
+
+def is_manifest(path: str | os.PathLike) -> bool:
+    """Whether a path that may also be plain text names a manifest."""
+    return Path(path).is_dir() or Path(path).suffix.lower() in MANIFEST_SUFFIXES
 
 
 def read_manifest(
@@ -29,7 +37,7 @@ def read_manifest(
 def open_manifest(
     path: str | os.PathLike, *, audio_column: str | None = None, text_column: str | None = None
 ) -> Manifest:
-    """Rows with any columns, from JSON Lines, a JSON array, CSV, TSV, LJSpeech's format or a folder."""
+    """Rows with any columns, from JSON Lines, a JSON array, Parquet, a text table or a folder."""
     path = Path(path)
     if path.is_dir():
         return Folder(path, audio_column, text_column)
@@ -40,6 +48,8 @@ def open_manifest(
     starts = [line.lstrip()[:1] for line in lines if line.strip()]
     if not starts:
         raise InputError(f"{path} is empty")
+    if lines[0].startswith("PAR1\x15") or path.suffix.lower() == ".parquet":
+        return Parquet(path, audio_column, text_column)
     if "\0" in lines[0]:
         raise InputError(f"{path} is not UTF-8 text: save it as CSV UTF-8 or JSON Lines")
     is_json = path.suffix.lower() in JSON_SUFFIXES

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from ..errors import InputError
+from .embedded import audio_at
 
 if TYPE_CHECKING:
     import numpy as np
@@ -38,6 +39,7 @@ class Manifest(ABC):
     """A corpus in one format. It can be read any number of times, and written again with other values."""
 
     counts: ClassVar[str] = "line"  # what a row's number counts
+    suffixes: ClassVar[tuple[str, ...]] = ()  # what a copy may end in, besides its own suffix
 
     path: Path
     audio_column: str | None = None
@@ -56,17 +58,24 @@ class Manifest(ABC):
         return self.path.parent
 
     def audio_places(self, name: str) -> Iterator[str]:
-        """Where a file may be: by the manifest, in Common Voice's or LJSpeech's folder, or in the current one."""
+        """Where a file may be: by the manifest, or in Common Voice's or LJSpeech's folder."""
         for suffix in ("", ".wav", ".flac", ".mp3"):
             for folder in ("", "clips", "wavs", "wav"):
                 yield os.path.join(self.folder, folder, name + suffix)
-        # If its folder is by the manifest, the file is missing, and a namesake would be another corpus's.
-        if "/" not in name or not os.path.isdir((self.folder / name).parent):
-            yield name
 
     def find_audio(self, name: str) -> str | None:
         spellings = dict.fromkeys([name, name.replace("\\", "/")])
         return next(filter(os.path.isfile, chain.from_iterable(map(self.audio_places, spellings))), None)
+
+    def escape(self, text: str) -> str:
+        """A text as this format stores it."""
+        return text
+
+    def unescape(self, stored: str) -> str:
+        return stored
+
+    def find_audio_column(self, row: "Row") -> str:
+        return row.column("audio", self.audio_column, AUDIO_COLUMNS)
 
     def find_text_column(self, row: "Row") -> str:
         # A job's output names the column that it marked, where that is not the usual one.
@@ -98,12 +107,14 @@ class Row:
         line: Where the row starts, counted from 1.
         content: The row's fields or, if it cannot be read, its raw text.
         problem: Why it cannot be read.
+        typed: The row as it stands in a table.
     """
 
     manifest: Manifest
     line: int
     content: Fields | str
     problem: str = ""
+    typed: str = ""
 
     @property
     def fields(self) -> Fields:
@@ -114,21 +125,28 @@ class Row:
 
     @property
     def audio_column(self) -> str:
-        return self.column("audio", self.manifest.audio_column, AUDIO_COLUMNS)
+        return self.manifest.find_audio_column(self)
 
     @property
     def text_column(self) -> str:
         return self.manifest.find_text_column(self)
 
     @property
+    def audio_name(self) -> str:
+        cell = self.fields[self.audio_column]
+        name = cell.get("address") or cell.get("path") if isinstance(cell, dict) else cell
+        return os.path.expanduser(self._string(self.audio_column, name).strip())
+
+    @property
     def audio(self) -> Path:
-        """The audio file, which may not exist."""
-        name = self._string(self.audio_column).strip()
+        """The audio file, which may not exist, or the address of embedded audio."""
+        name = self.audio_name
         return Path(self.manifest.find_audio(name) or next(self.manifest.audio_places(name)))
 
     @property
     def text(self) -> str:
-        return self._string(self.text_column)
+        column = self.text_column
+        return self.manifest.unescape(self._string(column, self.fields[column]))
 
     @property
     def offset(self) -> float:
@@ -137,14 +155,26 @@ class Row:
 
     @property
     def duration(self) -> float | None:
-        """A segment's length in seconds. None for a row with no offset, which is its whole file."""
-        return None if self._seconds("offset") is None else self._seconds("duration")
+        """The clip's stated length in seconds. None is the rest of the file."""
+        if "row_hash" in self.fields and self.get("seconds"):  # a job has measured it
+            return self._seconds("seconds")
+        if self._seconds("offset") is not None:
+            return self._seconds("duration") or None
+        # A duration alone is NeMo's only in JSON. In a table it may be in any unit.
+        value = self.get("duration") if ".json" in self.manifest.suffixes else None
+        return value if isinstance(value, int | float) and value > 0 else None
 
     def samples(self, rate: int) -> "np.ndarray":
         """The clip, as mono samples at `rate`."""
-        from ..audio import load_audio  # here, so that reading texts needs no PyAV
+        from ..audio import LONGEST, load_audio  # here, so that reading texts needs no PyAV
 
-        return load_audio(self.audio, rate, offset=self.offset, duration=self.duration)
+        audio, duration = audio_at(self.audio), self.duration
+        if duration is None or duration >= LONGEST:
+            return load_audio(audio, rate, offset=self.offset)
+        # A file that ends just after its duration is whole: the figure was rounded.
+        rounding = 0 if self.offset else 0.25 if duration % 1 else 1
+        samples = load_audio(audio, rate, offset=self.offset, duration=duration + rounding)
+        return samples if len(samples) < round((duration + rounding) * rate) else samples[: round(duration * rate)]
 
     def get(self, name: str) -> Any:
         """The value in the column `name`, in any letter case; None if there is no such column."""
@@ -163,8 +193,7 @@ class Row:
     def error(self, cause: str) -> InputError:
         return InputError(f"{self.manifest.path.name}, {self.manifest.counts} {self.line}: {cause}")
 
-    def _string(self, column: str) -> str:
-        value = self.fields[column]
+    def _string(self, column: str, value: Any) -> str:
         if value is None or (isinstance(value, str) and not value.strip()):
             raise self.error(f"{column!r} is empty")
         if not isinstance(value, str):

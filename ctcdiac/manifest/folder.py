@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ..errors import InputError
+from ..files import read_text
 from .base import AUDIO_SUFFIXES, Manifest, Row
 
 
@@ -22,11 +23,9 @@ class Folder(Manifest):
         for number, audio in enumerate(_audio_files(self.path), 1):
             name = audio.relative_to(self.path).as_posix()
             try:
-                text = _transcript(audio).read_text(encoding="utf-8-sig").strip()
-            except OSError as error:
-                yield Row(self, number, name, f"cannot read the .txt file beside {name}: {error.strerror}")
-            except UnicodeError:
-                yield Row(self, number, name, f"the .txt file beside {name} is not UTF-8: save it as UTF-8")
+                text = read_text(_transcript(audio)).strip()
+            except (OSError, InputError) as error:
+                yield Row(self, number, name, f"cannot read the .txt file beside {name}: {error}")
             else:
                 yield Row(self, number, {"audio_filepath": name, "text": text})
 

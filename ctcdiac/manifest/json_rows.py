@@ -12,6 +12,8 @@ JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 
 
 class JsonLines(Manifest):
+    suffixes = JSON_SUFFIXES
+
     def __iter__(self) -> Iterator[Row]:
         for number, line in self.lines():
             if line.strip():
@@ -38,6 +40,7 @@ class JsonArray(Manifest):
     """One list of objects, which is read whole."""
 
     counts = "item"
+    suffixes = (".json",)
 
     def __iter__(self) -> Iterator[Row]:
         try:

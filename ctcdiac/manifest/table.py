@@ -1,15 +1,19 @@
-"""Manifests as tables: CSV, TSV, and LJSpeech's `metadata.csv`."""
+"""Manifests as tables: CSV, TSV and the like."""
 
 import csv
-import os
+import re
+import threading
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
 from .base import AUDIO_SUFFIXES, Manifest, Row, undecoded
+
+FORMULA = re.compile(r"'*\s*[=+\-@]")  # a spreadsheet runs such a cell, unless an apostrophe comes first
+_parsing = threading.Lock()
 
 
 class Cells(NamedTuple):
@@ -45,11 +49,17 @@ class Table(Manifest):
             cells += [""] * (len(self.columns) - len(cells))
             # An untitled column counts only where it holds something.
             fields = {
-                column or _untitled(index): cell
+                column or untitled(index): cell
                 for index, (column, cell) in enumerate(zip(self.columns, cells, strict=False))
                 if column or cell.strip()
             }
-            yield undecoded(self, number, record) or Row(self, number, fields)
+            yield undecoded(self, number, record) or Row(self, number, fields, typed=record)
+
+    def escape(self, text: str) -> str:
+        return f"'{text}" if FORMULA.match(text) else text
+
+    def unescape(self, stored: str) -> str:
+        return stored.removeprefix("'") if FORMULA.match(stored) else stored
 
     def write(self, destination: Path, rows: Iterable[Row]) -> None:
         with self.path.open("rb") as original:
@@ -59,18 +69,21 @@ class Table(Manifest):
         newline = "\r\n" if first.endswith(b"\r\n") else "\n"
         with destination.open("w", encoding=encoding, errors="surrogateescape", newline=newline) as file:
             file.writelines(self.preamble)
-            writer = csv.writer(file, delimiter=self.delimiter, lineterminator="\n")
             for row in rows:
-                if isinstance(row.content, str):
-                    file.write(row.content + "\n")
-                    continue
-                cells = [row.fields.get(name or _untitled(i), "") for i, name in enumerate(self.columns)]
-                if self.quoting:
-                    writer.writerow(cells)
-                elif any(self.delimiter in cell or "\n" in cell for cell in cells):
-                    raise row.error(f"this format cannot hold a line break or {self.delimiter!r} in a text")
-                else:
-                    file.write(self.delimiter.join(cells) + "\n")
+                line = row.content if isinstance(row.content, str) else self.delimiter.join(self._cells(row))
+                file.write(line + "\n")
+
+    def _cells(self, row: Row) -> Iterator[str]:
+        """Each is quoted if it was, or if it has changed so that it must be."""
+        for index, (name, old) in enumerate(
+            zip_longest(self.columns, self.split(row.typed)[: len(self.columns)], fillvalue="")
+        ):
+            cell = row.fields.get(name or untitled(index), "")
+            splits = self.delimiter in cell or "\n" in cell
+            if splits and not self.quoting:
+                raise row.error(f"this format cannot hold a line break or {self.delimiter!r} in a text")
+            quote = splits or (old and _quoted(old) in row.typed) or ('"' in cell and '"' not in old)
+            yield _quoted(cell) if quote and self.quoting else cell
 
     def split(self, line: str) -> list[str]:
         return self._parse([line]) or self._split_as_typed(line)
@@ -112,28 +125,22 @@ class Table(Manifest):
         """The cells of the row that `lines` begin with; none if its quotes are not CSV's."""
         quote = '"' if self.quoting else None
         reader = csv.reader(lines, delimiter=self.delimiter, quotechar=quote, skipinitialspace=self.padded, strict=True)
-        try:
-            return next(reader, [])
-        except csv.Error:
-            return []
+        with _parsing:  # the limit on a cell's size is the whole process's, so it is put back
+            limit = csv.field_size_limit(2**31 - 1)
+            try:
+                return next(reader, [])
+            except csv.Error:
+                return []
+            finally:
+                csv.field_size_limit(limit)
 
     def _split_as_typed(self, line: str) -> list[str]:
         return [cell.lstrip(" ") if self.padded else cell for cell in line.rstrip("\n").split(self.delimiter)]
 
 
-class LJSpeech(Table):
-    """`id|text|normalized_text`, or any other table with no header; the audio is `wavs/<id>.wav`."""
-
-    def audio_places(self, name: str) -> Iterator[str]:
-        if not Path(name).suffix:
-            yield os.path.join(self.folder, "wavs", f"{name}.wav")
-        yield from super().audio_places(name)
-
-    def find_text_column(self, row: Row) -> str:
-        if not self.text_column and row.fields.get("normalized_text", "").strip():
-            return "normalized_text"
-        return super().find_text_column(row)
+def _quoted(cell: str) -> str:
+    return '"{}"'.format(cell.replace('"', '""'))
 
 
-def _untitled(index: int) -> str:
+def untitled(index: int) -> str:
     return f"column_{index + 1}"

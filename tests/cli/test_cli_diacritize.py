@@ -9,6 +9,8 @@ from ctcdiac.cli import main
 from ctcdiac.cli.demo import CLIP, SPOKEN
 from ctcdiac.orthography.arabic import ARABIC
 
+pytestmark = pytest.mark.network
+
 BARE = ARABIC.strip(SPOKEN)
 
 
@@ -43,6 +45,7 @@ def test_a_text_file_as_windows_saves_it(tmp_path, capsys):
     assert capsys.readouterr().out == SPOKEN.replace(" ", "\n", 1) + "\n"
 
 
+@pytest.mark.slow
 def test_text_from_standard_input_with_the_hub_switched_off():
     main(["demo"])  # the first run downloads the encoder
     command = [sys.executable, "-m", "ctcdiac", "diacritize", CLIP, "-f", "-"]

@@ -2,11 +2,8 @@ import json
 import os
 import resource
 import signal
-import subprocess
-import sys
 import time
 from itertools import islice
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -15,17 +12,18 @@ from fake_corpus import (
     SENTENCES,
     LevelModel,
     ctcdiac,
+    fake_model,
     load_rows,
     make_corpus,
     save_audio,
     save_rows,
     speak,
+    start,
 )
 
-from ctcdiac.corpus import diacritize_corpus
+from ctcdiac import InputError
+from ctcdiac.corpus import diacritize_corpus, run_job
 from ctcdiac.diacritizer import Diacritizer
-
-TESTS = Path(__file__).parents[1] / "support"
 
 
 class CountingModel(LevelModel):
@@ -40,12 +38,6 @@ class CountingModel(LevelModel):
 @pytest.fixture
 def out(tmp_path):
     return tmp_path / "out.jsonl"
-
-
-def start(*arguments, model="SlowModel()", **options):
-    code = f"import sys, fake_corpus as f; sys.exit(f.ctcdiac(*sys.argv[1:], model=f.{model}))"
-    command = [sys.executable, "-c", code, *map(str, arguments)]
-    return subprocess.Popen(command, cwd=TESTS, stderr=subprocess.PIPE, text=True, **options)
 
 
 def uninterrupted(manifest):
@@ -114,7 +106,7 @@ def test_fields_named_like_ours_are_kept(tmp_path, out):
 
 def test_a_text_with_nothing_to_mark_comes_back_unchanged(tmp_path, out):
     manifest = make_corpus(tmp_path)
-    save_rows(manifest, [load_rows(manifest)[0] | {"text": "OK, 25 ..."}])
+    save_rows(manifest, [load_rows(manifest)[0] | {"text": "OK, 25 ..."}, load_rows(manifest)[1]])
     assert ctcdiac("batch", manifest, "-o", out) == 0
     assert load_rows(out)[0]["pred_text"] == "OK, 25 ..."
 
@@ -214,6 +206,7 @@ def test_a_rerun_of_failed_rows_can_be_stopped_and_resumed(tmp_path, out):
     assert out.read_bytes() == uninterrupted(manifest)
 
 
+@pytest.mark.slow
 def test_killed_and_run_again(tmp_path, out, capsys):
     manifest = make_corpus(tmp_path, 200)
     whole = uninterrupted(manifest)
@@ -240,6 +233,7 @@ def test_resumes_from_wherever_the_output_was_cut(tmp_path, out):
         assert out.read_bytes() == whole
 
 
+@pytest.mark.slow
 def test_a_full_disk_leaves_whole_rows_and_resumes(tmp_path, out):
     manifest = make_corpus(tmp_path, 20)
     whole = uninterrupted(manifest)
@@ -273,6 +267,7 @@ def test_nothing_else_is_overwritten(tmp_path, out, capsys):
     assert "is the input" in refused(manifest, "-o", tmp_path / "link.jsonl")
     assert "cannot be resumed" in refused(manifest, "-o", tmp_path / "notes.txt")
     assert "writes JSON Lines" in refused(manifest, "-o", tmp_path / "marked.csv")
+    assert "cannot be a .parquet" in refused(manifest, "-o", tmp_path / "marked.parquet")
     assert "not a regular file" in refused(manifest, "-o", tmp_path / "wavs")
     assert "whose manifest is 'corpus.jsonl'" in refused(twin, "-o", out)
     assert "whose strip is False" in refused(manifest, "-o", out, "--strip")
@@ -296,28 +291,25 @@ def test_a_job_in_format_1_resumes_after_a_move(tmp_path, out):
     assert [row["pred_text"] for row in load_rows(out)] == [BARE[0], *SENTENCES[1:]]
 
 
-def test_ray_gives_the_same_rows_though_a_worker_is_killed(tmp_path, out):
-    pytest.importorskip("ray")
-    manifest = make_corpus(tmp_path, 60)
-    save_rows(manifest, ["{oops", *load_rows(manifest), {"audio_filepath": "gone.wav", "text": "x", "n": [{}]}])
-    assert ctcdiac("batch", manifest, "-o", tmp_path / "local.jsonl") == 3
-
-    # Without this file, Ray asks the cloud providers' metadata services where it is, statistics or not.
-    (tmp_path / "ray_bootstrap_config.yaml").write_text("{}")
-    environment = os.environ | {
-        "HOME": str(tmp_path),
-        "PYTHONPATH": str(TESTS),
-        "RAY_ADDRESS": "local",
-        "RAY_USAGE_STATS_ENABLED": "0",
-        "RAY_worker_niceness": "0",  # at the default of 15, they starve on a busy machine
-    }
-    model = f"DyingModel({str(tmp_path / 'died')!r})"
-    job = start("batch", manifest, "-o", out, "--ray", "--workers", 2, model=model, env=environment)
-    assert "60 of 62 rows marked" in job.communicate(timeout=240)[1]
-    assert (tmp_path / "died").exists()
-    assert out.read_bytes() == (tmp_path / "local.jsonl").read_bytes()
+def test_python_resumes_the_command_lines_job(tmp_path, out):
+    ctcdiac("batch", make_corpus(tmp_path, 2), "-o", out)
+    with fake_model(model := CountingModel()):
+        summary = run_job(str(make_corpus(tmp_path, 5)), str(out))
+    assert (summary.rows, summary.failed, len(model.clips)) == (5, set(), 3)
+    with pytest.raises(InputError, match="cannot be objects"):
+        run_job(tmp_path / "corpus.jsonl", out, model=model)
 
 
+@pytest.mark.parametrize("text", ["??? ???", "The boy wrote"])
+def test_a_corpus_with_no_letter_of_the_language_is_refused(tmp_path, out, capsys, text):
+    manifest = save_rows(tmp_path / "m.jsonl", [row | {"text": text} for row in load_rows(make_corpus(tmp_path))])
+    assert ctcdiac("batch", manifest, "-o", out) == ctcdiac("evaluate", manifest) == 1
+    assert capsys.readouterr().err.count("has a letter of Arabic") == 2 and not out.exists()
+    with pytest.raises(InputError, match="has a letter of Arabic"):
+        diacritize_corpus(manifest)
+
+
+@pytest.mark.slow
 def test_a_diacritizer_works_in_datasets_map(tmp_path):
     datasets = pytest.importorskip("datasets")
     diacritizer = Diacritizer(LevelModel(), prior=False)

@@ -6,6 +6,7 @@ import pytest
 from fake_corpus import BARE, SENTENCES, ctcdiac, load_rows, make_corpus, save_audio, save_rows, speak
 from praatio import textgrid
 
+from ctcdiac.corpus import export_job
 from ctcdiac.manifest import read_manifest
 
 CORRECTED = "كُتُبُ عُمَرَ"
@@ -42,6 +43,7 @@ def corrections(out, texts):
             '{{"path": "wavs/0.wav", "text": "{0}", "normalized_text": "{0}"}}\n'
             '{{"path": "wavs/1.wav", "text": "{1}", "normalized_text": "other"}}\n',
         ),
+        ("quotes.tsv", 'client_id\tpath\tsentence\tnote\n1\t0.wav\t{0}\ta "b"\n2\t1.wav\t"{1}"\t"a ""b"""\n'),
         ("reversed.csv", "{0},7,wavs/0.wav\n{1},7,wavs/1.wav\n"),
         ("dev.tsv", 'client_id\tpath\tsentence\n"1\t0.wav\t{0}\n2\t1.wav\t{1}\n'),
         ("metadata.csv", "0|{0}|{0}\n1|2 words|{1}\n"),
@@ -124,6 +126,9 @@ def test_refusals_leave_no_file(tmp_path, capsys):
     foreign = save_rows(tmp_path / "foreign.jsonl", [load_rows(out)[0] | {"seconds": 9.0}])
     assert "exists" in refused(out, "-o", manifest)
     assert "cannot be a .csv" in refused(out, "-o", tmp_path / "marked.csv")
+    for name in ("marked.parquet", "marked.srt"):
+        assert "cannot be a ." in refused(out, "-o", tmp_path / name)
+        assert "cannot be a ." in refused(out, "-o", tmp_path / name, "--format", "ctm")
     assert "not the output of" in refused(manifest, "-o", marked)
     assert "for no row" in refused(out, "-o", marked, "--corrections", foreign)
     assert "needs the 'row_hash'" in refused(out, "-o", marked, "--corrections", manifest)
@@ -161,3 +166,47 @@ def test_textgrids_have_the_corrected_text(tmp_path):
     replaced = load_rows(out)[1]["words"][1]
     _, second, third, _ = tier("1", "words")
     assert (second.label, second.start, third.end) == ('"لَهُ"', replaced["start"], replaced["end"])
+
+
+def test_ctm_ids_have_no_paths_and_are_distinct_and_sorted(tmp_path):
+    names = ["z/x.wav", "a/x.wav", "deep/only.wav", "a/x.flac", "a_x.wav"]
+    for name in names:
+        save_audio(tmp_path / name, np.concatenate([speak(SENTENCES[0])] * 12))
+    length = len(speak(SENTENCES[0])) / 16_000
+    rows = [
+        {"path": name, "text": BARE[0], "offset": n * length, "duration": length} for n in (11, 3) for name in names
+    ]
+    export_job(run_job(save_rows(tmp_path / "m.jsonl", rows), tmp_path), tmp_path / "words.ctm")
+    lines = [line.split() for line in (tmp_path / "words.ctm").read_text("utf-8").splitlines()]
+    assert [line[0] for line in lines] == [name for name in ("a_x", "a_x_2", "a_x_3", "only", "z_x") for _ in range(4)]
+    assert lines == sorted(lines, key=lambda line: (line[0], float(line[2])))
+
+
+def test_a_correction_reaches_only_its_own_row(tmp_path, capsys):
+    manifest = make_corpus(tmp_path)
+    out = run_job(save_rows(manifest, load_rows(manifest)[:1] * 3), tmp_path)
+    fixes = corrections(out, {1: CORRECTED})
+    assert ctcdiac("export", out, "-o", tmp_path / "marked.jsonl", "--corrections", fixes) == 1
+    assert "fits rows 1 and 2" in capsys.readouterr().err
+    save_rows(fixes, [load_rows(fixes)[0] | {"job_row": 2}])
+    assert export_job(out, tmp_path / "marked.jsonl", corrections=[fixes]) == {"rows": 3, "corrected": 1, "failed": 0}
+    assert [row["text"] for row in load_rows(tmp_path / "marked.jsonl")] == [SENTENCES[0], CORRECTED, SENTENCES[0]]
+
+
+def test_the_later_correction_wins_and_corrected_rows_make_a_manifest(tmp_path):
+    out = run_job(make_corpus(tmp_path), tmp_path)
+    fix = load_rows(out)[1]
+    fixes = save_rows(tmp_path / "fixes.jsonl", [fix | {"text": "ذُهِبَ", "job_row": 2}, fix | {"text": CORRECTED}])
+    export_job(out, tmp_path / "new/few.jsonl", corrections=[fixes], format="corrected")
+    (row,) = read_manifest(tmp_path / "new/few.jsonl")
+    assert row.text == CORRECTED and row.audio.samefile(tmp_path / "wavs/1.wav")
+
+
+@pytest.mark.parametrize("text", ["=1+1", "+ كتب", "- كتب", "@كتب", "'=كتب"])
+def test_a_text_is_no_formula_in_a_table(tmp_path, text):
+    make_corpus(tmp_path)
+    (tmp_path / "m.csv").write_text(f"path,text,gain\nwavs/0.wav,{BARE[0]},-1\ngone,=A1,\n", encoding="utf-8")
+    out = run_job(tmp_path / "m.csv", tmp_path)
+    export_job(out, tmp_path / "marked.csv", corrections=[corrections(out, {0: text})])
+    assert (tmp_path / "marked.csv").read_text("utf-8") == f"path,text,gain\nwavs/0.wav,'{text},-1\ngone,'=A1,\n"
+    assert [row.text for row in read_manifest(tmp_path / "marked.csv")] == [text, "=A1"]

@@ -16,10 +16,11 @@ from fake_corpus import (
 )
 from PIL import Image
 
-from ctcdiac.corpus import plot_path, show
+from ctcdiac.corpus import plot_path, review_job, show
 from ctcdiac.diacritizer import Diacritizer
 
 MARKUP = "</script><img src=x onerror=alert(1)> /* script */ 😀"
+FILE_NAME = "<img src=x onerror=alert(1)>"
 CHARACTER_OVER = """(mark) => {
   const { right, y, height } = mark.getBoundingClientRect();
   const caret = document.caretRangeFromPoint(right - 1, y + height / 2);
@@ -62,7 +63,7 @@ def job(tmp_path):
     save_audio(tmp_path / "wavs/1.wav", speak(SENTENCES[1], doubt=0.48))
     save_audio(tmp_path / "wavs/2.wav", speak(SENTENCES[2], doubt=0.44))
     rows[2]["text"] = "كَتِب لَكَ"
-    rows[3]["audio_filepath"] = MARKUP
+    rows[3]["audio_filepath"] = FILE_NAME
     ctcdiac("batch", save_rows(tmp_path / "corpus.jsonl", rows), "-o", tmp_path / "out.jsonl", "--strip")
     return tmp_path / "out.jsonl"
 
@@ -78,6 +79,7 @@ def highlighted(tab, selector):
     return "".join(tab.locator(selector).evaluate_all(f"(marks) => marks.map({CHARACTER_OVER})"))
 
 
+@pytest.mark.slow
 def test_the_least_confident_come_first_with_their_doubts(tab, job):
     open_review(tab, job, "--limit", 2)
     assert tab.locator(".text").all_text_contents() == SENTENCES[1:3]
@@ -93,6 +95,7 @@ def test_the_least_confident_come_first_with_their_doubts(tab, job):
     assert first > second > tab.viewport_size["width"] / 2
 
 
+@pytest.mark.slow
 def test_a_doubt_inside_a_ligature_shows_and_changes_no_ink(tab, job):
     def ink(confidence):
         letters = [{"text": "لْ", "confidence": 1}, {"text": "إِ", "confidence": confidence}]
@@ -105,6 +108,7 @@ def test_a_doubt_inside_a_ligature_shows_and_changes_no_ink(tab, job):
     assert (doubted[..., 0][plain[..., 0] < 60] < 140).all()
 
 
+@pytest.mark.slow
 def test_a_click_plays_the_word(tab, job):
     open_review(tab, job)
     tab.locator(".word").nth(1).click()
@@ -114,6 +118,7 @@ def test_a_click_plays_the_word(tab, job):
     assert played["onset"] == pytest.approx(0.1, abs=0.01)  # so encoding did not delay the sound
 
 
+@pytest.mark.slow
 def test_corrections_survive_a_reload_and_reach_the_export(tab, job, tmp_path):
     open_review(tab, job)
     tab.get_by_role("button", name="Correct", exact=True).first.click()
@@ -123,7 +128,7 @@ def test_corrections_survive_a_reload_and_reach_the_export(tab, job, tmp_path):
         tab.get_by_role("button", name="Save 1 correction").click()
     fixes = tmp_path / "downloads" / download.value.suggested_filename
     download.value.save_as(fixes)
-    assert load_rows(fixes)[0]["audio_filepath"] == str(tmp_path / "wavs/1.wav")
+    assert load_rows(fixes)[0]["job_row"] == 2
     assert ctcdiac("export", job, "-o", tmp_path / "final.jsonl", "--corrections", fixes) == 0
     assert [row["text"] for row in load_rows(tmp_path / "final.jsonl")] == [
         SENTENCES[0],
@@ -133,6 +138,7 @@ def test_corrections_survive_a_reload_and_reach_the_export(tab, job, tmp_path):
     ]
 
 
+@pytest.mark.slow
 def test_a_failed_row_with_a_nan_leaves_the_page_working(tab, job):
     rows = load_rows(job)
     rows[3]["audio_filepath"] = float("nan")
@@ -140,6 +146,7 @@ def test_a_failed_row_with_a_nan_leaves_the_page_working(tab, job):
     assert tab.locator("article").count() == 3
 
 
+@pytest.mark.slow
 def test_markup_stays_text(tab, job):
     rows = load_rows(job)
     word = {"text": MARKUP, "start": 0, "end": 1, "confidence": 0, "heard": True, "letters": []}
@@ -148,7 +155,7 @@ def test_markup_stays_text(tab, job):
         "words": [word],
         "confidence": 0,
         "gold": f"{MARKUP} كَ",
-        "audio_filepath": MARKUP,
+        "audio_filepath": FILE_NAME,
     }
     open_review(tab, save_rows(job, rows), "--reference-column", "gold")
     assert tab.locator("img").count() == 0
@@ -160,10 +167,12 @@ def test_review_replaces_only_its_own_page(job, capsys):
     before = job.read_bytes()
     assert [ctcdiac("review", job), ctcdiac("review", job), ctcdiac("review", job, "-o", job)] == [0, 0, 1]
     assert job.read_bytes() == before
+    assert ctcdiac("review", job, "-o", job.with_suffix(".pdf")) == 1
     assert ctcdiac("review", job, "--reference-column", "gold") == 1
     assert "no column 'gold'" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_a_notebook_shows_one_result(tab):
     samples = speak(SENTENCES[0])
     result = Diacritizer(LevelModel(), prior=False)(samples, BARE[0], sampling_rate=16_000)
@@ -183,3 +192,14 @@ def test_the_plotted_path_runs_through_the_posteriors():
     assert "".join(label.get_text() for label in ax.get_yticklabels()) == SENTENCES[0].replace(" ", "")
     for row, box in zip(ax.images[0].get_array(), ax.patches, strict=True):
         assert row[round(box.get_x() / 0.02)] > 0.99 and row[0] < 0.01
+
+
+def test_the_page_does_not_say_where_the_files_are(tmp_path):
+    folder, out = tmp_path / "secret place", tmp_path / "out.jsonl"
+    rows = [row | {"audio_filepath": str(folder / row["audio_filepath"])} for row in load_rows(make_corpus(folder))]
+    (folder / "wavs/0.wav").unlink()
+    ctcdiac("batch", save_rows(folder / "m.jsonl", rows), "-o", out)
+    (folder / "wavs/1.wav").unlink()
+    page = review_job(out).read_text("utf-8")
+    assert "secret" not in page and tmp_path.name not in page
+    assert all(f"cannot read {n}.wav: No such file" in page for n in (0, 1))

@@ -5,6 +5,7 @@ import pickle
 from dataclasses import replace
 
 import pytest
+import soundfile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -79,20 +80,72 @@ def test_common_voice_as_a_spreadsheet_saves_it(saved):
         'a| "كتب" الولد\nb| ذهب, ثم عاد\n',
         'a;"""كتب"" الولد"\nb;ذهب, ثم عاد\n',
         'a.wav\t"كتب" الولد\nb.wav\tذهب, ثم عاد\n',
-        'a|speaker1|"كتب" الولد\nb|speaker1|ذهب, ثم عاد\n',
         'wavs/a.wav|"كتب" الولد|7\nwavs/b.wav|ذهب, ثم عاد|7\n',
         '"كتب" الولد|a\nذهب, ثم عاد|b\n',
         '"كتب" الولد|"كتب" الولد|a\nذهب, 2 عاد|ذهب, ثم عاد|b\n',
         '0,wavs/a.wav,"""كتب"" الولد"\n1,wavs/b.wav,"ذهب, ثم عاد"\n',
-        'a|عمر علي|ar|"كتب" الولد\nb|عمر علي|ar|ذهب, ثم عاد\n',
-        'a|9f1c2b7e-55aa-4c1d-8e0f|"كتب" الولد\nb|1c2b7e9f-aa55-1d4c-0f8e|ذهب, ثم عاد\n',
-        'a|"كتب" الولد|kataba Alowaladu\nb|ذهب, ثم عاد|*ahaba, vum~a EaAda\n',
         'File Name|Text\na|"كتب" الولد\nb.wav|ذهب, ثم عاد\n',
     ],
 )
 def test_ljspeech(saved, content):
     saved("", "wavs/a.wav"), saved("", "wavs/b.wav")
     assert clips(saved(content)) == [("wavs/a.wav", '"كتب" الولد'), ("wavs/b.wav", "ذهب, ثم عاد")]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'a|speaker1|"كتب" الولد\nb|speaker1|ذهب, ثم عاد\n',
+        'a|عمر علي|ar|"كتب" الولد\nb|عمر علي|ar|ذهب, ثم عاد\n',
+        'a|9f1c2b7e-55aa-4c1d-8e0f|"كتب" الولد\nb|1c2b7e9f-aa55-1d4c-0f8e|ذهب, ثم عاد\n',
+        'a|"كتب" الولد|kataba Alowaladu\nb|ذهب, ثم عاد|*ahaba, vum~a EaAda\n',
+        'a|The boy wrote|"كتب" الولد\nb|He went|ذهب, ثم عاد\n',
+        'a|أحمد علي|"كتب" الولد\nb|عمر حسن|ذهب, ثم عاد\n',
+    ],
+)
+def test_with_no_header_a_text_in_doubt_is_asked_for(saved, content):
+    saved("", "wavs/a.wav"), saved("", "wavs/b.wav")
+    column = "column_{}".format(content.splitlines()[0].split("|").index('"كتب" الولد') + 1)
+    with pytest.raises(InputError, match=f"pass --text-column .*{column} for '\"كتب"):
+        read_manifest(saved(content))
+    assert clips(saved(content), text_column=column) == [("wavs/a.wav", '"كتب" الولد'), ("wavs/b.wav", "ذهب, ثم عاد")]
+
+
+def test_with_no_header_audio_in_doubt_is_asked_for(saved):
+    saved("", "1.wav"), saved("", "2.wav")
+    with pytest.raises(InputError, match="--audio-column"):
+        read_manifest(saved("1|2|كتب\n"))
+    assert clips(saved("1|2|كتب\n"), audio_column="column_2") == [("2.wav", "كتب")]
+
+
+def test_a_long_cell_is_whole_and_the_callers_limit_stays(saved):
+    text, limit = "كتب الولد\n" * 20_000, csv.field_size_limit()
+    assert clips(saved(f'path,text\na,"{text}"\nb,ذهب\n')) == [("a", text), ("b", "ذهب")]
+    assert csv.field_size_limit() == limit < len(text)
+
+
+def test_a_tilde_is_the_home_folder(saved, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    saved("", "home/a.wav")
+    assert clips(saved("path,text\n~/a.wav,كتب\n")) == [("home/a.wav", "كتب")]
+
+
+@pytest.mark.parametrize(
+    ("fields", "seconds"),
+    [
+        *[({"duration": stated}, 3.44) for stated in (0, 3, 3.0, 3.4, 3.44, 4, 3440, 1e12, -1, None, "0:03")],
+        ({"duration": 2}, 2),
+        ({"duration": 2.9}, 2.9),
+        ({"offset": 0, "duration": 3}, 3.44),
+        ({"offset": 1, "duration": 2}, 2),
+        ({"offset": 1, "duration": 0}, 2.44),
+        ({"duration": 0.057, "seconds": 3.44, "row_hash": "0"}, 3.44),
+    ],
+)
+def test_duration_is_nemos_but_rounding_cuts_nothing(saved, tmp_path, fields, seconds):
+    soundfile.write(tmp_path / "a.wav", [0.1] * 27_520, 8000)
+    (row,) = read_manifest(saved(json.dumps({"path": "a.wav", "text": "x"} | fields), "m.jsonl"))
+    assert len(row.samples(8000)) == round(seconds * 8000)
 
 
 def test_an_id_column_is_the_audio_only_if_it_names_files(saved):
@@ -107,7 +160,7 @@ def test_paths_from_the_current_folder_never_stand_in_for_a_missing_file(saved, 
     monkeypatch.chdir(tmp_path)
     (listed,) = read_manifest(saved("wavs/a.wav|كتب\n", "filelists/train.txt"))
     (missing,) = read_manifest(saved("path,text\nwavs/a.wav,كتب\n", "other/m.csv"))
-    assert listed.audio.absolute() == tmp_path / "wavs/a.wav"
+    assert listed.audio == tmp_path / "filelists/wavs/a.wav"
     assert missing.audio == tmp_path / "other/wavs/a.wav"
 
 
@@ -132,11 +185,10 @@ def test_a_text_that_a_spreadsheet_split_at_its_comma_is_not_cut_short(saved):
     assert noted.fields == {"path": "b", "text": "كتب", "column_3": "noisy"}
 
 
-def test_a_table_with_no_header_names_its_speakers(saved):
+def test_a_text_too_long_for_a_files_name(saved):
     saved("", "a.wav")
-    long = "كتب " * 99 + "و/أو ذهب"  # too long for a file's name
-    first, _ = read_manifest(saved(f"{long}|3.2|omar|a\nعاد عمر|1.5|omar|b\n"))
-    assert (first.text, first.get("speaker")) == (long, "omar")
+    long = "كتب " * 99 + "و/أو ذهب"
+    assert clips(saved(f"{long}|3.2|a\n")) == [("a.wav", long)]
 
 
 def test_folder(saved, tmp_path):
@@ -162,7 +214,7 @@ def test_windows_paths(saved):
     assert clips(saved("path,text\nwavs\\a.wav,كتب\n")) == [("wavs/a.wav", "كتب")]
 
 
-def test_only_an_offset_makes_a_segment(saved):
+def test_in_a_table_only_an_offset_makes_a_segment(saved):
     path = saved("path;text;offset;duration\na;x;;2\na;x;0;2\na;x;1,5;٢٫٥\na;x;3;\n")
     segments = [(row.offset, row.duration) for row in read_manifest(path)]
     assert segments == [(0, None), (0, 2), (1.5, 2.5), (3, None)]
@@ -257,11 +309,15 @@ def test_a_broken_first_row_is_no_title(saved, first, rest):
 
 def test_a_row_with_a_columns_name_in_it_is_no_header(saved):
     saved("", "a.wav"), saved("", "b.wav")
-    assert outcomes(saved("a|كتب عمر|omar\nb|ذهب|audio\n")) == [("a", "كتب عمر"), ("b", "ذهب")]
+    assert clips(saved("a|كتب عمر|omar\nb|ذهب|audio\n"), text_column="column_2") == [
+        ("a.wav", "كتب عمر"),
+        ("b.wav", "ذهب"),
+    ]
 
 
 def test_another_sentence_is_no_normalized_text(saved):
-    assert outcomes(saved("a|كتب الولد الدرس|سبق للولد ان كتبه بدار\n")) == [("a", "كتب الولد الدرس")]
+    with pytest.raises(InputError, match="pass --text-column"):
+        read_manifest(saved("a|كتب الولد الدرس|سبق للولد ان كتبه بدار\n"))
 
 
 def test_joined_files_lose_their_second_header(saved):

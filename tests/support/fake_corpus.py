@@ -3,13 +3,19 @@
 import json
 import os
 import signal
+import subprocess
+import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import soundfile
 
-from ctcdiac import Vocabulary
+from ctcdiac import Diacritizer, Vocabulary
+from ctcdiac.cli import main
+from ctcdiac.corpus import batch
 from ctcdiac.orthography.arabic import CLASSES, LETTERS
 
 RATE, FRAME, STEP = 16_000, 320, 1 / 64
@@ -81,15 +87,28 @@ def make_corpus(folder, count=4):
     return save_rows(folder / "corpus.jsonl", rows)
 
 
+@contextmanager
+def fake_model(model=None):
+    """Corpus jobs load a fake model in place of the built-in one."""
+
+    def load(**options):
+        return Diacritizer(**options | {"model": model or LevelModel(), "prior": False})
+
+    def load_marker(options, *rest):  # Ray's workers see no patch, so this takes the model to them
+        return batch.load_marker(options | {"model": model or LevelModel(), "prior": False}, *rest)
+
+    with patch("ctcdiac.corpus.job.load_marker", load_marker), patch("ctcdiac.corpus.scoring.load_diacritizer", load):
+        yield
+
+
 def ctcdiac(*arguments, model=None):
-    """Run the command line with a fake model in place of the built-in one, and return its exit status."""
-    from unittest.mock import patch
-
-    from ctcdiac.cli import main
-    from ctcdiac.corpus.batch import load_marker
-
-    def load_fake(options, *rest):
-        return load_marker(options | {"model": model or LevelModel(), "prior": False}, *rest)
-
-    with patch("ctcdiac.corpus.batch.load_marker", load_fake):
+    """Run the command line with a fake model, and return its exit status."""
+    with fake_model(model):
         return main(list(map(str, arguments)))
+
+
+def start(*arguments, model="SlowModel()", **options):
+    """The same in a new process."""
+    code = f"import sys, fake_corpus as f; sys.exit(f.ctcdiac(*sys.argv[1:], model=f.{model}))"
+    command = [sys.executable, "-c", code, *map(str, arguments)]
+    return subprocess.Popen(command, cwd=Path(__file__).parent, stderr=subprocess.PIPE, text=True, **options)

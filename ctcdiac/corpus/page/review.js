@@ -91,7 +91,7 @@ function addWord(line, clip, word) {
 
 const corrections = new Map();
 let unsaved = false;
-const draftKey = (clip) => `ctcdiac ${clip.correction.row_hash} ${clip.correction.audio_filepath}`;
+const draftKey = ({ correction }) => `ctcdiac ${correction.row_hash} ${correction.seconds} ${correction.job_row}`;
 
 function storage(action) {
   try {
@@ -133,7 +133,7 @@ function addEditor(clip, article) {
 
 function save() {
   const rows = [...corrections].sort(([a], [b]) => a.row - b.row);
-  const lines = rows.map(([clip, text]) => JSON.stringify({ ...clip.correction, text }) + "\n");
+  const lines = rows.map(([clip, text]) => JSON.stringify({ text, ...clip.correction }) + "\n");
   const link = document.createElement("a");
   link.href = URL.createObjectURL(new Blob(lines, { type: "application/octet-stream" }));
   link.download = data.job.replace(/\.jsonl$/, "") + ".corrections.jsonl";
