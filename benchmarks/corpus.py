@@ -15,7 +15,6 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from ctcdiac.audio import load_audio
 from ctcdiac.cli.batch import SOME_ROWS_FAILED
 from ctcdiac.corpus.output import read_records
 from ctcdiac.corpus.threads import map_on_threads
@@ -42,7 +41,7 @@ def model_alone(diacritizer: Diacritizer, rows: list[Row], workers: int | None, 
     rate = diacritizer.model.sampling_rate
 
     def read(row: Row) -> np.ndarray:
-        return load_audio(row.audio, rate, offset=row.offset, duration=row.duration)
+        return row.samples(rate)
 
     def listen(clip: Row | np.ndarray) -> np.ndarray:
         return diacritizer.log_probs(read(clip) if from_files else clip, rate)

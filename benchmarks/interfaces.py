@@ -8,11 +8,13 @@ Each row runs in a new process, on inputs made here. It needs the `test` extra, 
 import json
 import os
 import random
+import socket
 import subprocess
 import sys
 import tempfile
 import time
 import wave
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
@@ -161,14 +163,39 @@ def time_functions():
     print(json.dumps({name: runs[1:] for name, runs in figures.items()}))
 
 
+@contextmanager
+def ray_cluster(environment):
+    """The environment in which to join a new cluster on loopback."""
+    with tempfile.TemporaryDirectory() as home, socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+        free.close()
+        Path(home, "ray_bootstrap_config.yaml").write_text("{}")  # or Ray asks the network which cloud it is in
+        environment = environment | {
+            "HOME": home,
+            "HF_HOME": os.environ.get("HF_HOME", str(Path.home() / ".cache/huggingface")),
+            "RAY_TMPDIR": home,
+            "RAY_USAGE_STATS_ENABLED": "0",
+            "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # keeps Ray on loopback, on Linux too
+        }
+        ray, quiet = [sys.executable, "-m", "ray.scripts.scripts"], {"env": environment, "stdout": subprocess.DEVNULL}
+        subprocess.run([*ray, "get-auth-token", "--generate"], check=True, **quiet)
+        options = f"--head --block --node-ip-address 127.0.0.1 --port {port} --include-dashboard false"
+        with subprocess.Popen([*ray, "start", *options.split()], **quiet) as head:
+            try:
+                while not Path(home, "ray/ray_current_cluster").exists():
+                    if head.poll() is not None:
+                        sys.exit("Ray did not start")
+                    time.sleep(0.1)
+                yield environment | {"RAY_ADDRESS": f"127.0.0.1:{port}"}
+            finally:
+                head.terminate()
+
+
 def python(*arguments, folder, cache):
     """Run Python to its end: its seconds, peak megabytes and output."""
     environment = os.environ | {"PYTHONPATH": str(ROOT), "NUMBA_CACHE_DIR": str(cache)}
-    if "--ray" in arguments:  # without this file in its home, Ray asks the network which cloud it is in
-        Path(folder, "ray_bootstrap_config.yaml").write_text("{}")
-        models = os.environ.get("HF_HOME", str(Path.home() / ".cache/huggingface"))
-        environment |= {"HOME": str(folder), "HF_HOME": models, "RAY_ADDRESS": "local", "RAY_USAGE_STATS_ENABLED": "0"}
-    with tempfile.TemporaryFile() as log:
+    cluster = ray_cluster(environment) if "--ray" in arguments else nullcontext(environment)
+    with cluster as environment, tempfile.TemporaryFile() as log:
         start = time.perf_counter()
         child = subprocess.Popen(
             [sys.executable, *arguments], cwd=folder, env=environment, stdout=subprocess.PIPE, stderr=log

@@ -112,7 +112,9 @@ def test_a_speech_manifest_is_marked_without_its_references_marks(tmp_path, run)
 def test_bad_input_is_named(tmp_path, run):
     reference = write(tmp_path / "reference.txt", SENTENCES)
     assert "name a hypothesis file" in run(reference)
-    assert "short.txt: the reference has 4 lines and the hypothesis 3" in run(reference, write(tmp_path / "short.txt", SENTENCES[:3]))
+    assert "short.txt: the reference has 4 lines and the hypothesis 3" in run(
+        reference, write(tmp_path / "short.txt", SENTENCES[:3])
+    )
     assert "turned.txt: line 1" in run(reference, write(tmp_path / "turned.txt", SENTENCES[::-1]))
     assert "not UTF-8" in run(reference, write(tmp_path / "wide.txt", SENTENCES, encoding="utf-16"))
     rows = [{"text": SENTENCES[0], "pred_text": SENTENCES[0]}, {"text": SENTENCES[1]}]

@@ -24,10 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="where letters differ: refuse (the default), pair them by position, or align them",
     )
     parser.add_argument(
-        "--style",
-        choices=("fadel", "zitouni"),
-        default="fadel",
-        help="zitouni also counts non-letters, as right",
+        "--style", choices=("fadel", "zitouni"), default="fadel", help="zitouni also counts non-letters, as right"
     )
     parser.add_argument("--json", action="store_true", help="print the figures as JSON, in fractions")
     add_column_options(parser)

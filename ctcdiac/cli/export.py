@@ -19,9 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="files saved from the review page; where two correct one row, the later wins",
     )
     parser.add_argument(
-        "--format",
-        choices=FORMATS,
-        help="default: ctm for a .ctm output, and otherwise the input's own format",
+        "--format", choices=FORMATS, help="default: ctm for a .ctm output, and otherwise the input's own format"
     )
 
 

@@ -44,6 +44,6 @@ def read_marked(manifest: Manifest, output: Path, files: Iterable[FilePath]) -> 
 def _key(correction: Row) -> tuple:
     # Two speakers' manifests may have identical rows, but not with clips of identical lengths.
     match tuple(map(correction.get, ("row_hash", "seconds", "job_row"))):
-        case (str(), int() | float(), int() | None) as key:
+        case (str(), int() | float(), int() | float() | None) as key:
             return key
     raise correction.error("a correction needs the 'row_hash', 'seconds' and 'job_row' of the row that it corrects")

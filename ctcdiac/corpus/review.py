@@ -8,6 +8,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from importlib.resources import files
@@ -101,12 +102,10 @@ def show(
 
 def _corpus_clip(row: Row, orthography: Orthography, is_whole: bool) -> dict[str, Any]:
     record = row.fields
-    try:
-        reference = row.text
-    except InputError:
-        reference = None
-    if reference and not row.manifest.text_column and orthography.strip(reference) == reference:
-        reference = None
+    reference = None
+    with suppress(InputError):  # a row need not have one
+        if row.manifest.text_column or orthography.strip(row.text) != row.text:
+            reference = row.text
     correction = {name: record[name] for name in ("pred_text", "seconds", "row_hash")}
     correction["job_row"] = row.line if is_whole else None
     clip = _clip(record, reference, orthography) | {"row": row.line, "name": _name(record), "correction": correction}
@@ -155,10 +154,9 @@ def _differences(reference: str, text: str, orthography: Orthography) -> Pieces 
     units, ours = orthography.split(reference), orthography.slots(text)
     theirs = [index for index, unit in enumerate(units) if unit.letter]
     letters = [units[index].letter for index in theirs], [unit.letter for unit in ours]
-    if letters[0] == letters[1]:
-        blocks = [(0, 0, len(ours))]
-    else:
-        blocks = [(i, j, size) for i, j, size in SequenceMatcher(None, *letters, autojunk=False).get_matching_blocks()]
+    blocks: list = [(0, 0, len(ours))]
+    if letters[0] != letters[1]:
+        blocks = SequenceMatcher(None, *letters, autojunk=False).get_matching_blocks()
     agreed = {
         theirs[i + k]
         for i, j, size in blocks

@@ -5,17 +5,17 @@ import os
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
+
+import numpy as np
 
 from ..errors import InputError
 from .embedded import audio_at
-
-if TYPE_CHECKING:
-    import numpy as np
 
 Fields = dict[str, Any]
 
@@ -160,11 +160,11 @@ class Row:
             return self._seconds("seconds")
         if self._seconds("offset") is not None:
             return self._seconds("duration") or None
-        # A duration alone is NeMo's only in JSON. In a table it may be in any unit.
-        value = self.get("duration") if ".json" in self.manifest.suffixes else None
-        return value if isinstance(value, int | float) and value > 0 else None
+        with suppress(InputError):  # a duration alone is NeMo's only in JSON; in a table it may be in any unit
+            return (".json" in self.manifest.suffixes and self._seconds("duration")) or None
+        return None
 
-    def samples(self, rate: int) -> "np.ndarray":
+    def samples(self, rate: int) -> np.ndarray:
         """The clip, as mono samples at `rate`."""
         from ..audio import LONGEST, load_audio  # here, so that reading texts needs no PyAV
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
+from ..files import read_text
 from .base import Manifest, Row, undecoded
 
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
@@ -44,7 +45,7 @@ class JsonArray(Manifest):
 
     def __iter__(self) -> Iterator[Row]:
         try:
-            values = json.loads(self.path.read_bytes())
+            values = json.loads(read_text(self.path))
         except (ValueError, RecursionError) as error:
             raise InputError(f"{self.path} is not valid JSON: {error}") from error
         for number, value in enumerate(values, 1):

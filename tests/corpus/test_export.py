@@ -196,7 +196,7 @@ def test_a_correction_reaches_only_its_own_row(tmp_path, capsys):
 def test_the_later_correction_wins_and_corrected_rows_make_a_manifest(tmp_path):
     out = run_job(make_corpus(tmp_path), tmp_path)
     fix = load_rows(out)[1]
-    fixes = save_rows(tmp_path / "fixes.jsonl", [fix | {"text": "ذُهِبَ", "job_row": 2}, fix | {"text": CORRECTED}])
+    fixes = save_rows(tmp_path / "fixes.jsonl", [fix | {"text": "ذُهِبَ", "job_row": 2.0}, fix | {"text": CORRECTED}])
     export_job(out, tmp_path / "new/few.jsonl", corrections=[fixes], format="corrected")
     (row,) = read_manifest(tmp_path / "new/few.jsonl")
     assert row.text == CORRECTED and row.audio.samefile(tmp_path / "wavs/1.wav")

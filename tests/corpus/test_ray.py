@@ -30,8 +30,9 @@ def cluster():
             "RAY_worker_niceness": "0",  # at the default of 15, they starve on a busy machine
         }
         options = f"--head --block --node-ip-address 127.0.0.1 --port {port} --include-dashboard false --num-cpus 2"
-        command = [sys.executable, "-m", "ray.scripts.scripts", "start", *options.split()]
-        with subprocess.Popen(command, env=environment) as head:
+        command = [sys.executable, "-m", "ray.scripts.scripts"]
+        subprocess.run([*command, "get-auth-token", "--generate"], env=environment, check=True, capture_output=True)
+        with subprocess.Popen([*command, "start", *options.split()], env=environment) as head:
             try:
                 while not Path(home, "ray/ray_current_cluster").exists():
                     assert head.poll() is None

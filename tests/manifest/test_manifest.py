@@ -136,6 +136,7 @@ def test_a_tilde_is_the_home_folder(saved, tmp_path, monkeypatch):
         *[({"duration": stated}, 3.44) for stated in (0, 3, 3.0, 3.4, 3.44, 4, 3440, 1e12, -1, None, "0:03")],
         ({"duration": 2}, 2),
         ({"duration": 2.9}, 2.9),
+        ({"duration": "2.9"}, 2.9),
         ({"offset": 0, "duration": 3}, 3.44),
         ({"offset": 1, "duration": 2}, 2),
         ({"offset": 1, "duration": 0}, 2.44),
