@@ -21,7 +21,7 @@ from .records import Record, row_hash
 from .settings import begin, has_begun, read_settings
 from .threads import map_on_threads
 
-DEFAULTS = {"language": "ar", "prior": True, "pausal": False, "min_confidence": 0.0}
+DEFAULTS: dict[str, Any] = {"language": "ar", "prior": True, "pausal": False, "min_confidence": 0.0}
 
 
 def run_job(

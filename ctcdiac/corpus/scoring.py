@@ -30,14 +30,15 @@ def evaluate_files(
     A manifest alone is scored by its own `pred_text`. If it has none, a `Diacritizer(**options)` marks its
     clips afresh, and the system's "errors" say why any failed.
     """
-    columns = {"audio_column": audio_column, "text_column": text_column}
+    columns: dict[str, Any] = {"audio_column": audio_column, "text_column": text_column}
 
     def read(path: FilePath, text_in: Any) -> list:
         if is_manifest(path):
             return list(map(text_in, open_manifest(path, **columns)))
         return read_text(path).rstrip().split("\n")
 
-    lines, systems, errors = read(reference, _reference_in), {}, []
+    lines, errors = read(reference, _reference_in), []
+    systems: dict[str, list] = {}
     if not hypotheses:
         if not is_manifest(reference):
             raise InputError(

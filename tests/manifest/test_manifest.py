@@ -133,7 +133,7 @@ def test_a_tilde_is_the_home_folder(saved, tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("fields", "seconds"),
     [
-        *[({"duration": stated}, 3.44) for stated in (0, 3, 3.0, 3.4, 3.44, 4, 3440, 1e12, -1, None, "0:03")],
+        *[({"duration": stated}, 3.44) for stated in (0, 3, 3.0, 3.4, 3.44, 4, 3440, 55_040, 1e12, -1, None, "0:03")],
         ({"duration": 2}, 2),
         ({"duration": 2.9}, 2.9),
         ({"duration": "2.9"}, 2.9),
