@@ -1,8 +1,10 @@
 import datetime
 import json
+import shutil
 
 import numpy as np
 import pytest
+import tiny_models
 from fake_corpus import BARE, RATE, SENTENCES, ctcdiac, load_rows, make_corpus, save_rows, speak
 
 from ctcdiac import InputError
@@ -67,6 +69,18 @@ def test_evaluate(tmp_path, capsys):
     assert ctcdiac("evaluate", save_parquet(tmp_path, "embedded", SENTENCES), "--json") == 0
     (system,) = json.loads(capsys.readouterr().out)["systems"]
     assert (system["recall"]["value"], system["failed"]) == (1, 0)
+
+
+@pytest.mark.slow
+def test_train(tmp_path, monkeypatch):
+    monkeypatch.setattr("ctcdiac.training.finetune.trainer.check_not_blank", lambda *_: None)  # too short to learn
+    for part in (tiny_models.network("wav2vec2").base_model, tiny_models.extractor("wav2vec2")):
+        part.save_pretrained(tmp_path / "checkpoint")
+    manifest = save_parquet(tmp_path, "embedded", SENTENCES)
+    shutil.rmtree(tmp_path / "wavs")
+    options = ["--checkpoint", tmp_path / "checkpoint", "--epochs", 1]
+    assert ctcdiac("train", manifest, "-o", tmp_path / "model", *options) == 0
+    assert (tmp_path / "model/config.json").exists()
 
 
 def test_a_cut_file_is_named(tmp_path):
