@@ -65,7 +65,7 @@ def _recording(row: Row) -> str:
     """The audio's path with no suffix, from the corpus's folder or the last that they share."""
     cell = row.fields[row.audio_column]
     if isinstance(cell, dict) and "address" in cell:
-        return Path(cell["path"] or f"row_{row.line}").stem
+        return Path(cell.get("path") or f"row_{row.line}").stem
     audio, corpus = Path(os.path.abspath(row.audio)), row.manifest.folder
     shared = next((parent for parent in (corpus, *corpus.parents) if audio.is_relative_to(parent)), audio.anchor)
     return audio.relative_to(shared).with_suffix("").as_posix()
