@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence, pad_sequence
+from torch.nn.utils.rnn import pad_sequence
 from tqdm import trange
 
 WIDTH = 256
@@ -16,24 +16,19 @@ Example = tuple[Sequence[str], Sequence[str]]  # the input tokens; the output to
 
 
 class TokenGRU(nn.Module):
-    """An embedding and a GRU. They start as in Keras, which the paper used."""
+    """An embedding, and a GRU for each direction. They start as in Keras, which the paper used."""
 
     def __init__(self, tokens: int, directions: int) -> None:
         super().__init__()
         self.embedding = nn.Parameter(torch.empty(tokens, WIDTH).uniform_(-0.05, 0.05))
-        self.gru = nn.GRU(WIDTH, WIDTH, batch_first=True, bidirectional=directions == 2, device="meta")
-        self.gru.to_empty(device="cpu")
-        bound = (6 / (4 * WIDTH)) ** 0.5
-        for name, parameter in sorted(self.gru.named_parameters(), key=lambda item: "_hh" in item[0]):
-            is_bias = name.startswith("bias")
-            parameter.data[:] = 0 if is_bias else torch.empty(WIDTH, 3 * WIDTH).uniform_(-bound, bound).T
+        self.grus = nn.ModuleList(nn.GRU(WIDTH, WIDTH, batch_first=True, device="meta") for _ in range(directions))
+        self.grus.to_empty(device="cpu")
+        for name, parameter in sorted(self.grus.named_parameters(), key=lambda item: "_hh" in item[0]):
+            parameter.data[:] = 0 if "bias" in name else nn.init.xavier_uniform_(torch.empty(WIDTH, 3 * WIDTH)).T
 
-    def forward(self, tokens: Tensor) -> Tensor:
-        """Padded [batch, length] -> [batch, length, WIDTH], the sum of the directions."""
-        embedded, lengths = nn.functional.embedding(tokens, self.embedding), (tokens != PADDING).sum(1)
-        states, _ = self.gru(pack_padded_sequence(embedded, lengths, batch_first=True, enforce_sorted=False))
-        padded, _ = pad_packed_sequence(states, batch_first=True, total_length=tokens.shape[1])
-        return padded.unflatten(2, (-1, WIDTH)).sum(2)
+    def forward(self, tokens: Tensor, direction: int = 0) -> Tensor:
+        """[batch, length] -> [batch, length, WIDTH]"""
+        return self.grus[direction](nn.functional.embedding(tokens, self.embedding))[0]
 
 
 class Seq2Seq(nn.Module):
@@ -49,10 +44,14 @@ class Seq2Seq(nn.Module):
 
     def forward(self, source: Tensor, written: Tensor) -> tuple[Tensor, Tensor]:
         """The logits [B, T, targets] and attention [B, T, S], from padded [B, S] and [B, T] tokens."""
-        context, state = self.encoder(source), self.decoder(written)
+        present, positions = source != PADDING, torch.arange(source.shape[1])
+        # Each row backwards with its padding still last, which is faster on a CPU than a packed sequence.
+        mirror = torch.where(present, present.sum(1, keepdim=True) - 1 - positions, positions)
+        backwards = self.encoder(source.gather(1, mirror), direction=1)[torch.arange(len(source))[:, None], mirror]
+        context, state = self.encoder(source) + backwards, self.decoder(written)
         # The key and value projections are applied on the side of the output, which is the shorter one.
         scores = self.query(state) @ self.key.weight @ context.mT / WIDTH**0.5
-        attention = scores.masked_fill(source[:, None] == PADDING, -torch.inf).softmax(-1)
+        attention = scores.masked_fill(~present[:, None], -torch.inf).softmax(-1)
         return self.output(self.norm(state + self.merge(self.value(attention @ context)))), attention
 
 

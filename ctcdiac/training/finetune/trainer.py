@@ -108,7 +108,7 @@ class _SimilarLengths(torch.utils.data.Sampler):
         self.epoch = 0
 
     def set_epoch(self, epoch: int) -> None:
-        self.epoch = epoch
+        self.epoch = max(self.epoch, epoch)  # transformers 4 sets it back to 0 when it resumes in mid-epoch
 
     def __len__(self) -> int:
         return len(self.lengths)
