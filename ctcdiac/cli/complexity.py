@@ -69,7 +69,8 @@ def run(args: argparse.Namespace) -> None:
 
 def measure(args: argparse.Namespace) -> None:
     """Count a text's graphemes and their entropy, in lower case and without punctuation."""
-    lines = ctcdiac.complexity.spell_lines(_texts(args), args.spelling, args.language)
+    texts = _texts(args)
+    lines = list(map(ctcdiac.complexity.speller(texts, args.spelling, args.language), texts))
     _print_table(
         [{"graphemes": ctcdiac.complexity.graphemes(lines), "unigram_entropy_bits": ctcdiac.complexity.entropy(lines)}]
     )

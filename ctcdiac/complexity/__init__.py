@@ -8,7 +8,7 @@ from .correlations import Correlation, correlate
 from .measures import ceps, cer, entropy, graphemes
 from .phonemes import phonemize
 from .plots import check_plot_path, plot_attention, plot_correlations
-from .spellings import SPELLINGS, clean, respell, respell_lines, spell_lines
+from .spellings import SPELLINGS, clean, respell, respell_lines, speller
 from .tables import phoneme_inventory, read_table, read_texts, recognition_errors
 
 __all__ = [
@@ -33,5 +33,5 @@ __all__ = [
     "recognition_errors",
     "respell",
     "respell_lines",
-    "spell_lines",
+    "speller",
 ]

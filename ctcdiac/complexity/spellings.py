@@ -15,27 +15,13 @@ WRITTEN = "written"
 _HAN, _KANA, _HANGUL = "一-鿿", "ぁ-ヿ", "가-힣"
 
 
-class _Written(dict[int, int | None]):
-    """A table for `str.translate` that keeps letters, marks, digits and spaces. It fills as it is used."""
-
-    def __missing__(self, point: int) -> int | None:
-        character = chr(point)
-        kept = character.isspace() or unicodedata.category(character)[0] in "LMN"
-        unseen = "VARIATION SELECTOR" in unicodedata.name(character, "")  # a mark to Unicode, which emoji leave behind
-        self[point] = point if kept and not unseen else None
-        return self[point]
-
-
-_WRITTEN = _Written()
-
-
 def clean(line: str) -> str:
     """The line as a recogniser writes it: composed, in lower case, with no punctuation or symbols.
 
     >>> clean("Čaj,  prosím!")
     'čaj prosím'
     """
-    return " ".join(unicodedata.normalize("NFC", check_string(line).lower().translate(_WRITTEN)).split())
+    return " ".join(unicodedata.normalize("NFC", "".join(filter(_is_written, check_string(line).lower()))).split())
 
 
 def kana(text: str) -> str:
@@ -76,37 +62,33 @@ def respell(text: str, spelling: str) -> str:
     return SPELLINGS[spelling](check_string(text))
 
 
-def speller(spelling: str, language: str) -> Callable[[str], Sequence[str]]:
-    """Transcript -> a model's tokens: the characters as written, as converted, or split from their marks."""
-    _check_known(spelling, [WRITTEN, *targets.SPELLINGS, *SPELLINGS])
-    if spelling in targets.SPELLINGS:
-        return targets.Spelling(get_orthography(language), spelling).tokens
-    convert = SPELLINGS.get(spelling, str)
-    return lambda text: convert(clean(text)).replace(" ", targets.DELIMITER)
-
-
-def spell_lines(lines: Sequence[str], spelling: str, language: str = "ar") -> list[Sequence[str]]:
-    """The tokens of each line, as `speller` gives them."""
-    spell = speller(spelling, language)
-    check_script(lines, spelling, language)
-    return list(map(spell, lines))
-
-
 def respell_lines(lines: Sequence[str], spelling: str) -> list[str]:
     """Each line, `clean`ed, in one of `SPELLINGS`."""
-    respelled = [respell(clean(line), spelling) for line in lines]
-    check_script(lines, spelling)
-    return respelled
+    _check_script(lines, spelling)
+    return [respell(clean(line), spelling) for line in lines]
 
 
-def check_script(lines: Iterable[str], spelling: str, language: str = "ar") -> None:
+def speller(lines: Iterable[str], spelling: str, language: str) -> Callable[[str], Sequence[str]]:
+    """For text like `lines`, a model's tokens: the characters as written, as converted, or split from their marks."""
+    _check_known(spelling, [WRITTEN, *targets.SPELLINGS, *SPELLINGS])
+    if spelling not in targets.SPELLINGS:
+        _check_script(lines, spelling)
+        return lambda text: SPELLINGS.get(spelling, str)(clean(text)).replace(" ", targets.DELIMITER)
+    if not targets.has_marks(lines, orthography := get_orthography(language)):
+        raise InputError(f"the text has no {orthography.name} marks to spell by {spelling!r}: check the language")
+    return targets.Spelling(orthography, spelling).tokens
+
+
+def _check_script(lines: Iterable[str], spelling: str) -> None:
     """Another script would pass through a spelling unchanged, and be measured under its name."""
-    if spelling in targets.SPELLINGS:
-        orthography = get_orthography(language)
-        if not targets.has_marks(lines, orthography):
-            raise InputError(f"the text has no {orthography.name} marks to spell by {spelling!r}: check the language")
-    elif spelling in SPELLINGS and not any(re.search(f"[{_CONVERTED[spelling]}]", clean(line)) for line in lines):
+    if spelling in SPELLINGS and not any(re.search(f"[{_CONVERTED[spelling]}]", clean(line)) for line in lines):
         raise InputError(f"the text has nothing that can be converted to {spelling}")
+
+
+@cache
+def _is_written(character: str) -> bool:
+    unseen = "VARIATION SELECTOR" in unicodedata.name(character, "")  # a mark to Unicode, which emoji leave behind
+    return character.isspace() or (unicodedata.category(character)[0] in "LMN" and not unseen)
 
 
 def _check_known(spelling: str, known: list[str]) -> None:

@@ -30,7 +30,7 @@ from .correlations import Correlation, correlate
 from .measures import ceps, entropy, graphemes
 from .plots import plot_correlations, plot_curves
 from .sheet import SheetRow, read_sheet
-from .spellings import WRITTEN, check_script, speller
+from .spellings import WRITTEN, speller
 from .tables import phoneme_inventory
 
 LONGEST = 15  # seconds, as in the paper
@@ -108,8 +108,7 @@ def _trial(row: SheetRow, folder: Path, phoible: str | os.PathLike | None) -> Tr
     if not language[0].isalpha():  # a spreadsheet would take it for a formula
         raise row.error(f"the language must be a code or a name, got {language!r}")
     try:
-        spell = speller(spelling, language)
-        check_script(transcripts(train), spelling, language)
+        spell = speller(transcripts(train), spelling, language)
     except InputError as error:
         raise row.error(str(error)) from error
     return Trial(language, spelling, spell, train, test, phonemes)

@@ -87,16 +87,14 @@ def transcripts(rows: Iterable[Row]) -> Iterator[str]:
 def read_clips(
     rows: Sequence[Row],
     name: str,
-    orthography: Orthography,
+    orthography: Orthography | None,
     rate: int,
-    *,
     longest: float = math.inf,
     keep: Callable[[np.ndarray], Any] | None = None,
-    for_marks: bool = True,
 ) -> tuple[list[Clip], Report]:
     """The clips of the "training" or "dev" set, with no targets yet.
 
-    Each holds `keep(samples)`, or else its row. Unless they are read `for_marks`, the texts stay as they stand.
+    Each holds `keep(samples)`, or else its row. With no `orthography`, the texts stay as they stand.
     """
     report = Report()
     clips = [
@@ -107,7 +105,7 @@ def read_clips(
         report.account(len(clips))
     elif rows:
         log.info(report.account(len(clips), name))
-    if for_marks and clips:
+    if orthography and clips:
         texts = [without_ligatures(clip.text) for clip in clips]
         if not has_marks(texts, orthography):  # they would teach none, or score a DER of 0
             raise TrainingError(f"no {name} transcript has any {orthography.name} marks: check the language")

@@ -63,11 +63,7 @@ def freed_on_failure(folder: str | os.PathLike) -> Iterator[None]:
 
 def fingerprint(rows: Iterable[Row]) -> str:
     """What tells one corpus from another, wherever it lies."""
-    digest = hashlib.sha256(b"[")
-    for number, row in enumerate(rows):  # one at a time, since a row may hold its audio
-        digest.update(f"{', ' if number else ''}{row.content!a}".encode())
-    digest.update(b"]")
-    return digest.hexdigest()[:16]
+    return hashlib.sha256(ascii([row.content for row in rows]).encode()).hexdigest()[:16]
 
 
 def _saved(folder: str | os.PathLike) -> list[Path]:

@@ -125,7 +125,7 @@ class _Run:
             return (torch.from_numpy(samples).to(device) / max(np.abs(samples).max(), 1e-4)).half()
 
         (clips, self.report), (held_out, _) = (
-            read_clips(part, name, self.orthography, RATE, longest=LONGEST, keep=keep, for_marks=not spell)
+            read_clips(part, name, None if spell else self.orthography, RATE, LONGEST, keep)
             for part, name in ((rows, "training"), (dev, "dev"))
         )
         texts = [clip.text for clip in clips]
