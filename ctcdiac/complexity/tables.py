@@ -5,20 +5,17 @@ import os
 import re
 import warnings
 from collections import Counter
-from pathlib import Path
 from statistics import fmean
 from unicodedata import normalize
 
 from ..errors import InputError
 from ..files import read_text
-from ..manifest import Row, open_manifest
-from ..manifest.json_rows import JSON_SUFFIXES
+from ..manifest import Row, is_manifest, open_manifest
 from .correlations import ERRORS, MEASURES, Setting, having
 from .measures import ceps, cer
 from .sheet import SheetRow, read_sheet
 from .spellings import clean
 
-_MANIFESTS = (*JSON_SUFFIXES, ".csv", ".tsv", ".parquet")
 _NO_VALUE = ("", "-", "na", "n/a", "nan", "none")
 _SUMMARY_ROWS = ("total", "sum", "mean", "average")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}([,.' ]\d{3})+")
@@ -26,7 +23,7 @@ _THOUSANDS = re.compile(r"[1-9]\d{0,2}([,.' ]\d{3})+")
 
 def read_texts(path: str | os.PathLike, text_column: str | None = None) -> list[str]:
     """The transcripts of a manifest, or the lines of any other file."""
-    if os.path.isdir(path) or Path(path).suffix.lower() in _MANIFESTS:
+    if is_manifest(path):
         texts = [row.text for row in open_manifest(path, text_column=text_column)]
     else:
         texts = read_text(path).rstrip().split("\n")

@@ -218,6 +218,15 @@ def test_a_tenth_of_the_steps_warm_up(tmp_path, rows, checkpoint, monkeypatch, g
     assert stopped.value.args == (expected, given.get("max_steps", 30))
 
 
+def test_audio_embedded_in_parquet_trains_and_resumes_wherever_it_lies(tmp_path, rows, checkpoint, no_blank_guard):
+    pyarrow, parquet = map(pytest.importorskip, ("pyarrow", "pyarrow.parquet"))
+    table = [{"audio": {"bytes": row.audio.read_bytes(), "path": None}, "text": row.text} for row in rows[-4:]]
+    for place in (tmp_path / "here", tmp_path / "there"):
+        place.mkdir()
+        parquet.write_table(pyarrow.Table.from_pylist(table), place / "rows.parquet")
+        assert finetune(read_manifest(place / "rows.parquet"), tmp_path / "out", checkpoint, epochs=1).kept == 4
+
+
 def test_an_orthography_of_ones_own_is_stored_as_null(tmp_path, rows, checkpoint, no_blank_guard):
     own = Orthography("Tones", {letter: tuple(letter + mark for mark in ("", *VOWELS)) for letter in LETTERS})
     finetune(rows[-4:], tmp_path, checkpoint, language=own, epochs=1)
