@@ -3,6 +3,8 @@
 import json
 import pickle
 import shutil
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -21,6 +23,7 @@ from ctcdiac.languages.arabic.synthetic import HELD_OUT_VOICES, VOICES, speak
 from ctcdiac.orthography.arabic import ARABIC
 from ctcdiac.runtime import int8
 
+pytestmark = pytest.mark.network
 needs_espeak = pytest.mark.skipif(not shutil.which("espeak-ng"), reason="needs espeak-ng")
 NOISE = np.random.default_rng(0).normal(0, 0.1, 16000).astype(np.float32)
 
@@ -121,6 +124,20 @@ def test_a_folder_survives_saving_and_merging(unmerged, tmp_path, monkeypatch):
     monkeypatch.setattr(int8, "use_int8", lambda network: None)  # as on a GPU
     whisper.write_folder(tmp_path, unmerged.network, unmerged.vocabulary, "ar")
     np.testing.assert_allclose(WhisperCTC.load(tmp_path, "cpu")(NOISE), unmerged(NOISE), atol=1e-3)
+
+
+@pytest.mark.slow
+def test_it_imports_no_transformers_and_sets_no_environment_variable():
+    script = f"""
+import os, sys
+import numba, torch, huggingface_hub
+before = dict(os.environ)
+import ctcdiac
+assert ctcdiac.diacritize({str(CLIP)!r}, {ARABIC.strip(SPOKEN)!r}) == {SPOKEN!r}
+assert "transformers" not in sys.modules
+assert os.environ == before, os.environ.items() - before.items()
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def test_loading_leaves_the_callers_random_numbers_alone():

@@ -1,3 +1,4 @@
+import importlib.util
 import re
 from pathlib import Path
 from types import SimpleNamespace
@@ -13,6 +14,8 @@ from ctcdiac.acoustic.loading import load_model
 PAGE = Path(__file__).parents[2] / "docs" / "models.md"
 
 
+@pytest.mark.slow
+@pytest.mark.skipif(not importlib.util.find_spec("onnxruntime"), reason="needs onnxruntime")
 def test_the_documented_onnx_model_agrees_with_its_source(tmp_path, monkeypatch):
     folder = tiny_models.export(tmp_path / "exported")
     monkeypatch.chdir(tmp_path)

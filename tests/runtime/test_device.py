@@ -1,5 +1,6 @@
 import os
 import platform
+from unittest.mock import patch
 
 import numpy as np
 import psutil
@@ -10,10 +11,10 @@ from ctcdiac.runtime import memory
 from ctcdiac.runtime.device import pick_device
 
 
-def test_choosing_a_device_leaves_the_environment_alone(monkeypatch):
-    monkeypatch.setattr(os, "environ", {})
-    pick_device("cpu")
-    assert not os.environ
+def test_choosing_a_device_leaves_the_environment_alone():
+    with patch.dict(os.environ, clear=True):
+        pick_device("cpu")
+        assert not os.environ
 
 
 @pytest.mark.parametrize(("has_every_operation", "expected"), [(True, "mps"), (False, "cpu")])
