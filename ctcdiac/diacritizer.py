@@ -9,8 +9,8 @@ import numpy as np
 from .acoustic import chunks
 from .acoustic.loading import load_model
 from .audio import load_audio
-from .errors import InputError, check_duration, check_number
-from .languages import get_language, get_orthography
+from .errors import InputError, check_number
+from .languages import get_language, get_orthography, language_for
 from .lattice import Prior, build_lattice
 from .lattice.prior import check_prior
 from .lattice.spelling import get_speller
@@ -32,7 +32,7 @@ class Diacritizer:
     Args:
         model: None for the built-in Arabic model; a Hugging Face CTC model as a hub name, a folder or a loaded
             object; a folder from `ctcdiac train`; or your own `AcousticModel`.
-        language: A language code, or an `Orthography`.
+        language: A language code, or an `Orthography`. By default a trained folder's own, or else Arabic.
         prior: True for the language's built-in text prior, if it has one; False to let the audio alone
             decide; or your own `Prior`.
         pausal: Write Arabic endings as they were said before a pause, rather than as the grammar has them.
@@ -44,7 +44,7 @@ class Diacritizer:
     def __init__(
         self,
         model: Any = None,
-        language: str | Orthography = "ar",
+        language: str | Orthography | None = None,
         prior: bool | Prior | None = True,
         pausal: bool = False,
         device: Any = None,
@@ -52,6 +52,7 @@ class Diacritizer:
         prior_weight: float = PRIOR_WEIGHT,
         min_confidence: float = 0.0,
     ) -> None:
+        language = language_for(model, language)
         self.language = get_language(language)
         self.orthography = self.language.orthography
         if not (prior is None or isinstance(prior, bool) or callable(prior)):
@@ -79,7 +80,6 @@ class Diacritizer:
     def log_probs(self, audio: Any, sampling_rate: int | None = None) -> np.ndarray:
         """The acoustic model's output, [frames, tokens]."""
         samples = load_audio(audio, self.model.sampling_rate, sampling_rate=sampling_rate)
-        check_duration(len(samples) / self.model.sampling_rate)
         return chunks.log_probs(self.model, samples)
 
     def decode(self, log_probs: np.ndarray, text: str) -> Result:
@@ -110,7 +110,8 @@ class Diacritizer:
 def diacritize(audio: Any, text: str, sampling_rate: int | None = None, *, model: Any = None, **options: Any) -> str:
     """`text` with the marks that are spoken in `audio`. It takes `Diacritizer`'s options, and loads a model once."""
     if isinstance(model, str | os.PathLike | None):
-        model = _load_once(model, language=get_orthography(options.get("language", "ar")), device=options.get("device"))
+        options["language"] = get_orthography(language_for(model, options.get("language")))
+        model = _load_once(model, language=options["language"], device=options.get("device"))
     return Diacritizer(model, **options)(audio, text, sampling_rate).text
 
 

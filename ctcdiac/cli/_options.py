@@ -26,7 +26,7 @@ def column_options(args: argparse.Namespace) -> dict[str, Any]:
 
 def add_model_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", help="a Hugging Face CTC model or a trained folder (default: the built-in one)")
-    parser.add_argument("--language", default="ar", help="the text's language code (default: ar)")
+    parser.add_argument("--language", help="the text's language code (default: a trained model's own, or ar)")
     parser.add_argument("--no-prior", dest="prior", action="store_false", help="let the audio alone decide")
     parser.add_argument("--prior-weight", type=float, help="how much the text prior counts against the audio")
     parser.add_argument("--pausal", action="store_true", help="write endings as they were said before a pause")

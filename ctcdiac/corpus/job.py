@@ -9,6 +9,7 @@ from typing import Any
 
 from ..errors import InputError
 from ..files import locked
+from ..languages import language_for
 from ..manifest import Manifest, Row, open_manifest
 from ..manifest.headerless import Headerless
 from ..manifest.json_rows import JSON_SUFFIXES
@@ -21,7 +22,7 @@ from .records import Record, row_hash
 from .settings import begin, has_begun, read_settings
 from .threads import map_on_threads
 
-DEFAULTS: dict[str, Any] = {"language": "ar", "prior": True, "pausal": False, "min_confidence": 0.0}
+DEFAULTS: dict[str, Any] = {"prior": True, "pausal": False, "min_confidence": 0.0}
 
 
 def run_job(
@@ -41,6 +42,7 @@ def run_job(
     The `options` are `Diacritizer`'s. They are stored with the job, so a model is a name or a folder.
     """
     output = Path(output)
+    options["language"] = language_for(options.get("model"), options.get("language"))
     options = DEFAULTS | {name: value for name, value in options.items() if value is not None}
     if isinstance(model := options.get("model"), str | os.PathLike):
         options["model"] = str(Path(model).resolve() if os.path.exists(model) else model)

@@ -7,6 +7,7 @@ from tqdm import tqdm
 from ..errors import InputError
 from ..evaluation import evaluate
 from ..files import read_text
+from ..languages import language_for
 from ..manifest import MANIFEST_SUFFIXES, Row, is_manifest, open_manifest
 from .batch import check_corpus, diacritize_corpus, load_diacritizer
 from .paths import FilePath
@@ -17,7 +18,7 @@ HYPOTHESIS_COLUMNS = ("pred_text", "hypothesis", "prediction")
 def evaluate_files(
     reference: FilePath,
     *hypotheses: FilePath,
-    language: str = "ar",
+    language: str | None = None,
     match: str = "exact",
     style: str = "fadel",
     audio_column: str | None = None,
@@ -30,6 +31,7 @@ def evaluate_files(
     A manifest alone is scored by its own `pred_text`. If it has none, a `Diacritizer(**options)` marks its
     clips afresh, and the system's "errors" say why any failed.
     """
+    code = language_for(options.get("model"), language)
     columns: dict[str, Any] = {"audio_column": audio_column, "text_column": text_column}
 
     def read(path: FilePath, text_in: Any) -> list:
@@ -49,8 +51,8 @@ def evaluate_files(
         if hypothesis_column or any(row.get(name) is not None for row in rows for name in HYPOTHESIS_COLUMNS):
             hypotheses = (reference,)
         else:
-            check_corpus(rows, language)  # before the model is loaded
-            diacritizer = load_diacritizer(language=language, **options)
+            check_corpus(rows, code)  # before the model is loaded
+            diacritizer = load_diacritizer(language=code, **options)
             records = diacritize_corpus(reference, diacritizer, strip=True, **columns)
             texts = systems[str(reference)] = []
             for record in tqdm(records, total=len(lines), unit=" clips", disable=None, leave=False):
@@ -62,7 +64,7 @@ def evaluate_files(
     for path in hypotheses:
         name = f"{path} (again)" if str(path) in systems else str(path)
         systems[name] = _pair_lines(lines, read(path, lambda row: _hypothesis_in(row, hypothesis_column)))
-    report = evaluate(lines, systems, language=language, match=match, style=style)
+    report = evaluate(lines, systems, language=code, match=match, style=style)
     report["systems"][0]["errors"] = errors
     return report
 

@@ -2,5 +2,6 @@
 
 from .language import Language
 from .registry import LANGUAGES, get_language, get_orthography, load_prior
+from .stored import language_for
 
-__all__ = ["LANGUAGES", "Language", "get_language", "get_orthography", "load_prior"]
+__all__ = ["LANGUAGES", "Language", "get_language", "get_orthography", "language_for", "load_prior"]

@@ -1,6 +1,7 @@
 """The shipped model, on espeak-ng voices that it was not trained on."""
 
 import json
+import os
 import pickle
 import shutil
 import subprocess
@@ -12,7 +13,7 @@ import pytest
 import torch
 from speech import BUILT_IN
 
-from ctcdiac import AlignmentError, Diacritizer, ModelError, load_prior
+from ctcdiac import AlignmentError, Diacritizer, ModelError, Vocabulary, diacritize, load_prior
 from ctcdiac.acoustic import whisper
 from ctcdiac.acoustic.features import features
 from ctcdiac.acoustic.network import Network, Shape
@@ -159,3 +160,18 @@ def test_a_damaged_or_newer_folder_is_refused(tmp_path):
 
 def test_all_shipped_weights_are_under_15_mb():
     assert 1e6 < sum(path.stat().st_size for path in BUILT_IN.parents[1].rglob("*.*")) < 15e6
+
+
+def test_a_folder_brings_its_language(tmp_path):
+    vocabulary = Vocabulary(["_", "|", *"abcdefghijklmnopqrstuvwxyzáéíř"])
+    whisper.write_folder(tmp_path, Network(Shape(layers=2, tap=1, rank=0), len(vocabulary)), vocabulary, "cs")
+    assert Diacritizer(tmp_path).orthography.name == Diacritizer(tmp_path, "cs").orthography.name == "Czech"
+    assert diacritize(CLIP, "12", model=tmp_path) == "12"
+    with pytest.raises(ModelError, match="trained on the language 'cs', not 'es'"):
+        Diacritizer(tmp_path, "es")
+
+
+@pytest.mark.slow
+def test_the_demo_runs_with_numba_switched_off():
+    command, environment = [sys.executable, "-m", "ctcdiac", "demo"], os.environ | {"NUMBA_DISABLE_JIT": "1"}
+    assert SPOKEN in subprocess.run(command, env=environment, capture_output=True, check=True).stdout.decode()

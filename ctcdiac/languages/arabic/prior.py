@@ -10,6 +10,7 @@ import torch
 
 from ...orthography.arabic import ARABIC
 from ...orthography.base import check_string
+from ...runtime.jit import COMPILED
 from ...runtime.layers import inference, replace
 from ...runtime.lstm import BiLSTM, FrozenBiLSTM
 from . import MODELS
@@ -24,7 +25,8 @@ class TextPrior:
 
     def __init__(self, folder: Path) -> None:
         self._network = load_network(folder).eval()
-        replace(self._network, BiLSTM, FrozenBiLSTM)
+        if COMPILED:  # as plain Python, our own LSTM would take a second a letter
+            replace(self._network, BiLSTM, FrozenBiLSTM)
 
     @inference()
     def __call__(self, text: str) -> np.ndarray:

@@ -61,7 +61,7 @@ def survey(frames: Frames, columns: Columns) -> bool:
     for token in range(width):
         latest[token].frame, latest[token].gain = -1, 0.0
     count, regret = unsigned(0), 0.0
-    surest, least_sure, highest, lowest = 0, 0, -np.inf, np.inf
+    surest, least_sure, highest, lowest = 0, 0, np.float32(-np.inf), np.float32(np.inf)
     for frame in range(length):
         row = rows[frame]
         row.blank_regret, row.greedy, row.first_spike = regret, blank, count

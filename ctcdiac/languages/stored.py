@@ -1,0 +1,27 @@
+"""The language that a model's folder says it was trained on."""
+
+import json
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from ..errors import ModelError
+from ..orthography import Orthography
+from .registry import get_language
+
+DEFAULT = "ar"
+_KEYS = {"acoustic.json": "language", "config.json": "ctcdiac_language"}  # for each kind of folder that we train
+
+
+def language_for(model: Any, language: str | Orthography | None) -> Any:
+    """`language` if it is given, or else the model's own, or else the default. The two must not differ."""
+    stored = None
+    for name, key in _KEYS.items() if isinstance(model, str | os.PathLike) else ():
+        with suppress(OSError, ValueError, AttributeError):  # loading the model says what is wrong with its folder
+            stored = stored or json.loads(Path(model, name).expanduser().read_bytes()).get(key)
+    if language is None:
+        return stored or DEFAULT
+    if stored and (code := get_language(language).code) not in (None, stored):
+        raise ModelError(f"{model} was trained on the language {stored!r}, not {code!r}: pass that one, or none")
+    return language
