@@ -135,7 +135,7 @@ def read_network(name: str, usual_adapter: str | None) -> tuple[Any, list[str]]:
         raise ModelError(f"{name} has format {version}, and this ctcdiac reads {FORMAT_VERSION}: upgrade ctcdiac")
     if adapter or getattr(config, "adapter_attn_dim", None):
         adapter = _choose_adapter(name, adapter, usual_adapter)
-    options = {_DTYPE: torch.float32, "trust_remote_code": False, "output_loading_info": True}
+    options: dict[str, Any] = {_DTYPE: torch.float32, "trust_remote_code": False, "output_loading_info": True}
     # For `.bin` weights, a thread would ask the hub to convert them. Transformers 4.53 has no setting to stop it.
     with patch("transformers.modeling_utils.auto_conversion", create=True):
         network, report = transformers.AutoModelForCTC.from_pretrained(name, **options)

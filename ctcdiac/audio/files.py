@@ -53,6 +53,7 @@ def _open(source: Any, name: str) -> Iterator[Any]:
         raise AudioError(f"{name!r} is not a path")
     if isinstance(source, io.TextIOBase) or getattr(source, "closed", False):
         raise AudioError("an audio file object must be open in binary mode ('rb')")
+    file: Any
     with open(os.path.expanduser(name), "rb") if is_path else nullcontext(source) as file:
         if not (hasattr(file, "seekable") and file.seekable()):
             file = io.BytesIO(file.read() if hasattr(file, "read") else file)
