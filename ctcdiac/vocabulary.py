@@ -47,7 +47,7 @@ class Vocabulary:
         return isinstance(other, Vocabulary) and vars(self) == vars(other)
 
     def __hash__(self) -> int:
-        return hash((len(self.tokens), self.blank))
+        return len(self.tokens)
 
     def __repr__(self) -> str:
         return f"<Vocabulary of {len(self)}, blank={self.blank}, word_delimiter={self.word_delimiter!r}>"

@@ -21,6 +21,7 @@ Prior = Callable[[str], np.ndarray]
 
 MAX_CHARACTERS = 2_000_000
 
+_new = tuple.__new__  # half the time of a record's own constructor, which shows on a short clip
 _NO_STEMS = np.empty(0, ARC)
 _NO_WEIGHTS = np.empty((0, 0), "f4")
 
@@ -76,7 +77,7 @@ def build_lattice(
         raise InputError(f"vocab must be a ctcdiac.Vocabulary, got {type(vocab).__name__}")
     speller = get_speller(vocab, get_language(language).orthography)
     ids, inventory = speller.encode(text, complete=complete)
-    units = Units(ids, inventory.kinds, inventory.forms, inventory.form_bounds)
+    units = _new(Units, (ids, inventory.kinds, inventory.forms, inventory.form_bounds))
     weights, offset = _NO_WEIGHTS, 0.0
     if prior is not None:
         weights, offset = unit_weights(prior(text) if callable(prior) else prior, units, speller.orthography)
@@ -85,5 +86,5 @@ def build_lattice(
     stems = _NO_STEMS
     if speller.trie:
         arcs, stems = merge_pieces(arcs, speller.trie, boundaries.filler)
-    joined = Graph(arcs, stems, units, inventory.written, speller.columns, weights, offset, has_filler, tolerant)
-    return Lattice(joined, prior is None and not has_filler and speller.makes_chains)
+    graph = (arcs, stems, units, inventory.written, speller.columns, weights, offset, has_filler, tolerant)
+    return Lattice(_new(Graph, graph), prior is None and not has_filler and speller.makes_chains)

@@ -21,12 +21,11 @@ def as_matrix(log_probs: Any, lattice: Lattice, frame_duration: float) -> np.nda
     if not isinstance(lattice, Lattice):
         raise InputError(f"lattice must come from build_lattice, got {type(lattice).__name__}")
     check_number("frame_duration", frame_duration, least=0.001)
-    if hasattr(log_probs, "detach"):  # a torch tensor, on any device and of any float type
-        log_probs = log_probs.detach().float().cpu().numpy()
-    try:
-        log_probs = np.asarray(log_probs)
-    except ValueError as error:
-        raise InputError(f"log_probs must be an array [frames, tokens]: {error}") from error
+    if type(log_probs) is not np.ndarray:
+        try:  # a torch tensor may be on any device, and of any float type
+            log_probs = np.asarray(log_probs.detach().float().cpu() if hasattr(log_probs, "detach") else log_probs)
+        except ValueError as error:
+            raise InputError(f"log_probs must be an array [frames, tokens]: {error}") from error
     if log_probs.ndim == 3 and len(log_probs) == 1:
         log_probs = log_probs[0]
     width = lattice.width

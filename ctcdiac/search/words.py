@@ -7,10 +7,10 @@ from itertools import groupby
 import numpy as np
 
 from ..lattice.graph import EMPTY, SPACE, SPELLED, UNSETTLED, Graph, count_parts, part_of
-from ..lattice.text import write
+from ..lattice.text import as_text
 from ..result import Letter, Result, Word
 from ..runtime.jit import in_place, inline, record
-from .kernels.paths import read_path
+from .kernels.paths import path_text, read_path
 
 _SPAN = record(start="f8", end="f8", score="f8", frames="f8")  # of a unit's tokens; it has no frames if off the path
 
@@ -22,7 +22,7 @@ def readings_along(graph: Graph, steps: np.ndarray) -> np.ndarray:
 
 
 def result_along(graph: Graph, steps: np.ndarray, score: float, frame_duration: float, length: int) -> Result:
-    text = write(graph.units, readings_along(graph, steps))
+    text = as_text(path_text(steps, graph.arcs, graph.stems, graph.units[:], graph.weights))
     return Result(text, score + graph.weight_offset, partial(build_words, graph, steps, frame_duration, length))
 
 

@@ -3,7 +3,8 @@
 import numpy as np
 
 from ...lattice.graph import Units, count_parts, part_of
-from ...runtime.jit import in_place, record, signed
+from ...lattice.text import write_forms
+from ...runtime.jit import in_place, kernel, record, signed
 
 # One arc of a path: its frames, from `start` to before `end`, and its token's log-probability over them.
 STEP = record(arc="u4", start="i4", end="i4", score="f4")
@@ -19,6 +20,14 @@ def path_score(rows: np.ndarray, arcs: np.ndarray, steps: np.ndarray) -> float:
     for row in rows[time:]:
         score += row.blank
     return score
+
+
+@kernel
+def path_text(steps: np.ndarray, arcs: np.ndarray, stems: np.ndarray, units: Units, weights: np.ndarray) -> np.ndarray:
+    """The code points that a path writes."""
+    readings = np.empty(len(units[0]), np.int64)
+    read_path(steps, arcs, stems, units, weights, readings)
+    return write_forms(units, readings)
 
 
 @in_place

@@ -18,10 +18,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ...lattice.graph import EMPTY, Columns, Units
-from ...lattice.text import write_forms
 from ...runtime.jit import inline, kernel, record, signed, unsigned
 from .frames import ROW, SPIKE, Frames, survey
-from .paths import STEP, path_score, read_path
+from .paths import STEP, path_score, path_text
 from .simd import LANES, above, gather, least, load, shift_in, splat, store
 
 FOUND, NOT_FOUND, NOT_LOG_PROBS = range(3)
@@ -53,7 +52,7 @@ def decode_chain(
     log_probs: np.ndarray, arcs: np.ndarray, units: Units, columns: Columns
 ) -> tuple[int, np.ndarray, np.ndarray, float]:
     """The outcome, steps, code points and score: in one call, as on a clip more would take longer than the search."""
-    (length, width), (ids, _, no_codes, _), (blank, _, letterless, _) = log_probs.shape, units, columns
+    (length, width), (_, _, no_codes, _), (blank, _, letterless, _) = log_probs.shape, units, columns
     room = (arcs[-1].target // LANES + 2) * LANES
     positions = _Positions(np.empty(room, np.int64), np.empty(room, np.int64), np.empty(width, np.int64))
     count, table_rows = _find_positions(arcs, blank, positions)
@@ -81,9 +80,7 @@ def decode_chain(
 
     last = count - 1 if ends[1] < ends[0] else count - 2  # the last position is the optional delimiter
     steps = steps[_trace(frames, arcs, positions, history, last, steps) :]
-    readings = np.empty(len(ids), np.int64)
-    read_path(steps, arcs, arcs[:0], units, table[:0], readings)
-    return FOUND, steps, write_forms(units, readings), path_score(rows, arcs, steps)
+    return FOUND, steps, path_text(steps, arcs, arcs[:0], units, table[:0]), path_score(rows, arcs, steps)
 
 
 @inline
