@@ -1,7 +1,6 @@
 """Whatever a user passes as `model` -> an `AcousticModel`."""
 
 import os
-import threading
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -10,10 +9,11 @@ from ..audio import is_rate
 from ..errors import ModelError
 from ..languages import Language, get_language
 from ..orthography import Orthography
+from ..runtime.lock import ProcessLock
 from ..vocabulary import Vocabulary
 from . import AcousticModel
 
-_LOADING = threading.Lock()  # transformers changes torch's global state while it loads
+_LOADING = ProcessLock()  # transformers changes torch's global state while it loads
 
 
 def load_model(model: Any = None, *, language: str | Orthography = "ar", device: Any = None) -> AcousticModel:

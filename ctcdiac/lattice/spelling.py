@@ -1,6 +1,5 @@
 """How a vocabulary spells each unit of text: a small graph per unit, made once and kept."""
 
-import threading
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from itertools import permutations
@@ -11,6 +10,7 @@ import numpy as np
 
 from ..errors import ModelError
 from ..orthography import Orthography, Unit
+from ..runtime.lock import ProcessLock
 from ..vocabulary import Vocabulary, fold
 from .graph import ARC, EMPTY, KIND, SILENT, SPACE, SPELLED, SPOKEN, Columns
 from .join import Boundaries
@@ -62,7 +62,7 @@ class Speller:
             for complete in (False, True)
         }
         self._can_mark = False
-        self._lock = threading.Lock()
+        self._lock = ProcessLock()
         bounds = np.empty((0, orthography.width + 1), "u4")
         self.inventory = Inventory(
             {}, (), np.empty(0, "i4"), np.empty(0, ARC), np.empty(0, KIND), np.empty(0, "u4"), bounds

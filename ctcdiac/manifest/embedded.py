@@ -1,14 +1,14 @@
 """Audio inside a Parquet file. Its address, `FILE#COLUMN#INDEX`, stands wherever a path can."""
 
 import re
-import threading
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from ..errors import AudioError, require
+from ..runtime.lock import ProcessLock
 
-_reading = threading.Lock()  # or each worker would read its own copy of a row group
+_reading = ProcessLock()  # or each worker would read its own copy of a row group
 
 
 def open_parquet(path: str | Path) -> Any:

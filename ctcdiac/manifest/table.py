@@ -2,7 +2,6 @@
 
 import csv
 import re
-import threading
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -10,10 +9,11 @@ from itertools import islice, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
+from ..runtime.lock import ProcessLock
 from .base import AUDIO_SUFFIXES, Manifest, Row, undecoded
 
 FORMULA = re.compile(r"'*\s*[=+\-@]")  # a spreadsheet runs such a cell, unless an apostrophe comes first
-_parsing = threading.Lock()
+_parsing = ProcessLock()
 
 
 class Cells(NamedTuple):
