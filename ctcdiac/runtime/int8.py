@@ -3,9 +3,11 @@
 import math
 from functools import cache
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
+from .jit import COMPILED, in_place
 from .layers import inference, linear, replace
 
 LARGE = 1 << 14  # weights in a matrix; a smaller one is not worth rounding
@@ -29,7 +31,8 @@ class Int8Linear(nn.Module):
         low, high = (float(bound) for bound in x.aminmax())
         step = (max(high, 0) - min(low, 0)) / 254 or 1.0
         zero = math.ceil(-min(low, 0) / step)
-        rounded = torch.add(zero + 0.5, x, alpha=1 / step).short().byte()  # faster than byte() alone
+        rounded = torch.empty(x.shape, dtype=torch.uint8, device="cpu")
+        _round(x.reshape(-1).numpy(force=True), np.float32(1 / step), np.float32(zero + 0.5), rounded.view(-1).numpy())
         return torch.ops.onednn.qlinear_pointwise(
             rounded, step, zero, self.packed, self.scales, self.zeros, self.bias, 1.0, 0, torch.float32, "none", [], ""
         )
@@ -39,9 +42,16 @@ class Int8Linear(nn.Module):
         return _layer, (self.packed.to_dense().T.contiguous(), self.scales[:, None], self.bias)
 
 
+@in_place(fastmath={"contract"})
+def _round(values: np.ndarray, scale: np.float32, offset: np.float32, rounded: np.ndarray) -> None:
+    """In one pass, where torch takes three."""
+    for at in range(len(values)):
+        rounded[at] = np.int32(values[at] * scale + offset)
+
+
 def use_int8(network: nn.Module) -> None:
     """Speed up the large linear layers of a network that will run on the CPU, where this one can."""
-    if _multiplies_bytes():
+    if COMPILED and _multiplies_bytes():
         replace(network, nn.Linear, lambda layer: _rounded(layer) if layer.weight.numel() > LARGE else layer)
 
 

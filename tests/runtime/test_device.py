@@ -33,8 +33,8 @@ def test_an_apple_gpu_is_chosen_if_it_can_do_the_work(monkeypatch, has_every_ope
 
 @pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="other allocators need no help")
 def test_holes_in_the_heap_go_back_to_the_system(monkeypatch):
-    monkeypatch.setattr(memory, "INTERVAL", 0)
-    blocks = [np.ones(100_000, "u1") for _ in range(1000)]
+    monkeypatch.setattr(memory, "_floor", 0)
+    blocks = [np.ones(100_000, "u1") for _ in range(2000)]
     blocks = blocks[9::10]
     before = psutil.Process().memory_info().rss
     memory.release_free_memory()
