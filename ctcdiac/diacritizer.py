@@ -21,8 +21,8 @@ from .search.inputs import as_matrix, normalize
 from .search.pruning import frames_needed
 from .vocabulary import fold
 
-ACOUSTIC_SCALE = 0.7  # CTC models are too sure of themselves
-PRIOR_WEIGHT = 1.0
+ACOUSTIC_SCALE = 0.65  # CTC models are too sure of themselves
+PRIOR_WEIGHT = 0.75
 LEAST_HEARD = 0.5  # the share of the text's letters that must be found in the audio
 
 
@@ -35,7 +35,7 @@ class Diacritizer:
         language: A language code, or an `Orthography`. By default a trained folder's own, or else Arabic.
         prior: True for the language's built-in text prior, if it has one; False to let the audio alone
             decide; or your own `Prior`.
-        pausal: Write Arabic endings as they were said before a pause, rather than as the grammar has them.
+        pausal: Write Arabic endings as they were said, rather than as the grammar has them.
         device: Where the acoustic model runs; by default a GPU if there is one.
         prior_weight: How much the prior counts against the audio.
         min_confidence: Letters less certain than this get no new marks.
@@ -59,7 +59,7 @@ class Diacritizer:
             raise InputError(f"prior must be True, False or a function of the text, got {prior!r}")
         if pausal not in (True, False):
             raise InputError(f"pausal must be True or False, got {pausal!r}")
-        if pausal and not self.language.endings:
+        if pausal and not self.language.rules:
             raise InputError(f"pausal endings are not known for {self.orthography.name}")
         check_number("prior_weight", prior_weight)
         check_number("min_confidence", min_confidence, most=1)
@@ -70,7 +70,7 @@ class Diacritizer:
             get_speller(self.model.vocabulary, self.orthography).check_marks()
         if prior is True and self.language.prior:
             prior = self.language.prior()
-        self.prior = prior if callable(prior) and prior_weight else None
+        self.prior: Any = prior if callable(prior) and prior_weight else None
 
     def __call__(self, audio: Any, text: str, sampling_rate: int | None = None) -> Result:
         """Mark `text` as it is spoken in `audio`: a path, bytes, a file, or samples with their `sampling_rate`."""
@@ -90,21 +90,17 @@ class Diacritizer:
         search = partial(posterior_decode, scaled, frame_duration=frame_duration, min_heard=LEAST_HEARD)
         if frames_needed(lattice.graph.arcs) > len(scaled):
             search(lattice)  # the audio alone decides on a refusal, and the prior is slow on a long text
-        weights, revise = self._weights(text), None
-        if weights is not None and self.language.endings:
-            endings = self.language.endings(text, weights, self.pausal)
-            weights, revise = endings.weights, endings.revise
+        weights, revise = self._weights(text) if self.prior else None, None
+        if self.language.rules:
+            ask = self._weights if getattr(self.prior, "heeds_marks", False) else None
+            rules = self.language.rules(text, weights, self.pausal, ask)
+            weights, revise = rules.weights, rules.revise
         if weights is not None:
             lattice = build(prior=weights)
         return search(lattice, min_confidence=self.min_confidence, revise=revise)
 
-    def _weights(self, text: str) -> np.ndarray | None:
-        if self.prior is None and not self.pausal:
-            return None
-        slots, width = len(self.orthography.slots(text)), self.orthography.width
-        if self.prior is None:  # the pause rules need one; this is flat, but for leaving unheard words as typed
-            return np.tile(np.linspace(0, -0.01, width), (slots, 1))
-        return self.prior_weight * check_prior(self.prior(text), slots, self.orthography)
+    def _weights(self, text: str) -> np.ndarray:
+        return self.prior_weight * check_prior(self.prior(text), len(self.orthography.slots(text)), self.orthography)
 
 
 def diacritize(audio: Any, text: str, sampling_rate: int | None = None, *, model: Any = None, **options: Any) -> str:

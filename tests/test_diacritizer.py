@@ -86,7 +86,7 @@ def test_the_priors_weight():
 
 
 def test_pausal_endings_need_no_prior():
-    assert restore(say("جَاءَ الْوَلَد"), "جاء غنم الولد") == "جَاءَ غنم الْوَلَد"
+    assert restore(say("جَاءَ الْوَلَد"), "جاء غنم الولد") == "جَاءَ غنم الْوَلَدْ"
     assert restore(say("جَاءَ الْوَلَد"), "جاء غنم الولد", pausal=True) == "جَاءَ غنم الْوَلَدْ"
     assert restore(say("جَاءَ الْوَلَدُ"), "جاء الولد", pausal=True) == "جَاءَ الْوَلَدُ"
 
@@ -121,7 +121,8 @@ def test_a_text_that_cannot_fit_never_reaches_the_prior(repeats):
 def test_a_text_whose_end_was_not_read_need_not_fit():
     log_probs, text = say(ARABIC.strip(SENTENCE), pause=0), f"{BARE} غضنفر شقيق"
     assert len(log_probs) < len(text)
-    assert restore(log_probs, text, prior=lambda text: np.linspace(0, -1, 15) * np.ones((43, 1))) == text
+    result = Diacritizer(Scripted(None), prior=lambda text: np.zeros((43, 15))).decode(log_probs, text)
+    assert [word.heard for word in result.words] == [True] * 9 + [False] * 2
 
 
 def test_a_pickled_orthography_is_still_its_language():

@@ -29,7 +29,7 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--language", help="the text's language code (default: a trained model's own, or ar)")
     parser.add_argument("--no-prior", dest="prior", action="store_false", help="let the audio alone decide")
     parser.add_argument("--prior-weight", type=float, help="how much the text prior counts against the audio")
-    parser.add_argument("--pausal", action="store_true", help="write endings as they were said before a pause")
+    parser.add_argument("--pausal", action="store_true", help="write endings as they were said")
     parser.add_argument("--min-confidence", type=float, default=0.0, help="leave less certain letters bare")
     parser.add_argument("--device", help="cpu, cuda, ... (default: a GPU if there is one)")
 

@@ -18,7 +18,7 @@ class Language:
         mms_adapter: Its adapter in Meta's MMS models.
         model: The folder of its built-in acoustic model.
         prior: Loads its built-in text prior.
-        endings: `endings(text, weights, pausal)` joins a prior's written endings to those that were spoken.
+        rules: `rules(text, weights, pausal, ask)` knows its endings and its spelling; see `arabic/rules.py`.
         label_weights: `label_weights(text, as_said)` tells training which readings a transcript allows.
         synthetic_speech: `synthetic_speech(texts, count, rng)` gives marked phrases with their samples.
     """
@@ -28,7 +28,7 @@ class Language:
     mms_adapter: str | None = None
     model: Path | None = None
     prior: Callable[[], Any] | None = None
-    endings: Callable[..., Any] | None = None
+    rules: Callable[..., Any] | None = None
     label_weights: Callable[..., Any] | None = None
     synthetic_speech: Callable[..., Any] | None = None
 

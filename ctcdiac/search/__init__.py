@@ -77,7 +77,7 @@ def posterior_decode(
     min_confidence: float = 0.0,
     min_heard: float = 0.0,
     prune: bool = True,
-    revise: Callable[[np.ndarray, list[Word]], np.ndarray] | None = None,
+    revise: Callable[[np.ndarray, list[Word]], Any] | None = None,
 ) -> Result:
     """Give each letter its likeliest reading, summed over all paths. Confidences are posterior probabilities.
 
@@ -89,7 +89,7 @@ def posterior_decode(
         min_heard: Raise `AlignmentError` if a smaller share of the letters is found in the audio.
         prune: Sum only near the best path. Without it, time and memory grow with frames x letters.
         revise: Given the posteriors [slots, readings] and the words that they spell, returns the posteriors
-            to decide by.
+            to decide by; or those with each slot's reading.
 
     The other arguments are `viterbi`'s.
     """
@@ -103,11 +103,12 @@ def posterior_decode(
         check_heard(frames, graph, said, min_heard)
     table, score = posteriors(frames, graph, path, said, prune)
     words = partial(build_words, graph, steps, frame_duration, len(frames.log_probs), posteriors=table)
+    readings = table.argmax(axis=1)
     if revise:
         slots = graph.units.field("is_slot") > 0
-        table[slots] = revise(table[slots], words(table.argmax(axis=1)))
-    readings = table.argmax(axis=1)
+        revised = revise(table[slots], words(readings))
+        table[slots], readings[slots] = revised if isinstance(revised, tuple) else (revised, np.argmax(revised, axis=1))
     if min_confidence:
-        doubtful = (table.max(axis=1) < min_confidence) | ~said
+        doubtful = (table[np.arange(len(table)), readings] < min_confidence) | ~said
         readings[doubtful] = graph.units.field("typed")[doubtful]
     return Result(write(graph.units, readings), score + graph.weight_offset, partial(words, readings))

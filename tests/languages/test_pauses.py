@@ -2,18 +2,11 @@ import pickle
 
 import numpy as np
 import pytest
-from speech import VOCABULARY, say
+from speech import VOCABULARY, Deaf, say
 
 from ctcdiac import Diacritizer
 from ctcdiac.languages.arabic.endings import endings
 from ctcdiac.orthography.arabic import ARABIC
-
-
-class Deaf:
-    vocabulary, sampling_rate, frame_duration = VOCABULARY, 16000, 0.02
-
-    def __call__(self, samples):
-        raise AssertionError("these tests bring their own posteriors")
 
 
 class Knows:
@@ -68,7 +61,7 @@ def test_an_ending_that_is_heard_overrules_the_prior():
 
 
 def test_a_restored_ending_is_only_as_sure_as_the_prior():
-    *heard, ending = restore("هَذَا كِتَابٌ", "هَذَا كِتَابْ").words[-1].letters
+    *heard, ending = restore("هَذَا كِتَابٌ", "هَذَا كِتَابْ", prior_weight=1).words[-1].letters
     assert min(letter.confidence for letter in heard) > 0.999
     assert 0.85 < ending.confidence < 0.91
     assert sum(ending.readings.values()) == pytest.approx(1)
@@ -108,3 +101,27 @@ def test_a_pickled_diacritizer_treats_pauses_alike():
 def test_endings_are_found_past_other_text():
     found = endings("و 12 «هدى»، Latin كتب.")
     assert [(ending.word, ending.slot) for ending in found] == [(2, 2), (4, 6)]
+
+
+PHRASE = "كَتَبَ الْوَلَدُ دَرْسَهُ قَبْلَ وُصُولِ مُعَلِّمِ مَدْرَسَةٍ قَرِيبَةٍ"
+
+
+def faint(said):
+    """The speech of a model that is only fairly sure of the third word's ending, and takes it for dropped."""
+    log_probs = say(said.replace("دَرْسَهُ", "دَرْسَهْ"), margin=20)
+    frame = np.flatnonzero(log_probs.argmax(axis=1) == VOCABULARY.tokens.index("ه"))[0] + 2
+    log_probs[frame, VOCABULARY.tokens.index("ُ")] = -4
+    return log_probs
+
+
+def test_endings_dropped_in_mid_phrase_are_written_so_or_restored():
+    said = "كَتَبَ الْوَلَدْ دَرْسَهُ قَبْلَ وُصُولْ مُعَلِّمِ مَدْرَسَةْ قَرِيبَةٍ"
+    assert restore(PHRASE, said, pausal=True).text == said
+    assert restore(PHRASE, said).text == PHRASE
+
+
+def test_a_doubtful_ending_goes_the_way_of_the_recordings_others():
+    hasty = "كَتَبَ الْوَلَدْ دَرْسَهْ قَبْلَ وُصُولْ مُعَلِّمْ مَدْرَسَةْ قَرِيبَةْ"
+    diacritizer = Diacritizer(Deaf(), prior=Knows(PHRASE), pausal=True)
+    assert diacritizer.decode(faint(hasty), ARABIC.strip(PHRASE)).text == hasty
+    assert diacritizer.decode(faint(PHRASE), ARABIC.strip(PHRASE)).text == PHRASE

@@ -15,6 +15,13 @@ SEARCHES = [viterbi, posterior_decode, lambda *args, **options: prefix_search(*a
 every_search = pytest.mark.parametrize("search", SEARCHES, ids=["viterbi", "posterior", "prefix"])
 
 
+class Deaf:
+    vocabulary, sampling_rate, frame_duration = VOCABULARY, 16000, 0.02
+
+    def __call__(self, samples):
+        raise AssertionError("these tests bring their own posteriors")
+
+
 def tokens_of(text):
     """One token a letter and one a class of marks."""
     units = ARABIC.split(" ".join(text.split()))

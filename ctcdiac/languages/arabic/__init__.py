@@ -15,7 +15,7 @@ LANGUAGE = Language(
     mms_adapter="ara",
     model=MODELS / "acoustic",
     prior=Lazy(f"{__name__}.prior", "built_in"),
-    endings=Lazy(f"{__name__}.endings", "Pauses"),
+    rules=Lazy(f"{__name__}.rules", "Rules"),
     label_weights=Lazy(f"{__name__}.labels", "label_weights"),
     synthetic_speech=Lazy(f"{__name__}.synthetic", "synthetic_speech"),
 )

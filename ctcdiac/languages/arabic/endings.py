@@ -1,4 +1,4 @@
-"""Arabic endings at a pause: the grammar writes them, and speakers mostly drop them."""
+"""Arabic endings: the grammar writes them, and speakers drop most at a pause, and some speakers many elsewhere."""
 
 import math
 from functools import lru_cache
@@ -10,7 +10,9 @@ from ...orthography.arabic import ARABIC, CLASSES, FATHA, FATHATAN, SHADDA, SUKU
 from ...result import Word
 
 PAUSE = 0.3  # seconds between two words
-DROPPED_AT_PAUSE, DROPPED_IN_PHRASE = 0.6, 0.01  # how often speakers drop an ending
+DROPPED_AT_PAUSE = 0.6
+# The shares of endings that a speaker may drop in mid-phrase, and how common each such speaker is taken to be.
+RATES, SPEAKERS = np.array([0.005, 0.05, 0.2, 0.45, 0.8]), np.array([0.75, 0.05, 0.05, 0.1, 0.05])
 
 _SILENT = np.isin(CLASSES, ("", SUKUN, SHADDA))  # at a pause these sound alike
 LONG_VOWEL_ALIKE = 0.1  # but less so on و and ي, where the bare letter is a long vowel
@@ -75,14 +77,15 @@ class Pauses:
         self.weights[self._slots] = np.log(self._either) + best
 
     def revise(self, posteriors: np.ndarray, words: list[Word]) -> np.ndarray:
-        paused = np.repeat(_before_pause(words), [len(word.letters) for word in words])[self._slots, None]
-        dropped = np.where(paused, DROPPED_AT_PAUSE, DROPPED_IN_PHRASE)
+        paused = np.repeat(before_pause(words), [len(word.letters) for word in words])[self._slots]
         heard = posteriors[self._slots] / self._either
         alike = np.maximum(heard, _SILENT * self._likeness * heard[:, _SILENT].max(axis=1, keepdims=True))
-        silenced = dropped * self._written * self._allowed * np.take_along_axis(alike, self._said, axis=1)
-        if self._pausal:
-            silenced = np.where(paused, self._to_pausal(silenced), silenced)
-        revised = ((1 - dropped) * self._written * heard + silenced) * self._allowed
+        kept = self._written * self._allowed * heard
+        silenced = self._written * self._allowed * np.take_along_axis(alike, self._said, axis=1)
+        dropped = np.full((len(paused), 1), DROPPED_AT_PAUSE)
+        dropped[~paused, 0] = _drop_rates(kept[~paused].sum(axis=1), silenced[~paused].sum(axis=1))
+        revised = (1 - dropped) * kept + dropped * (self._to_pausal(silenced) if self._pausal else silenced)
+        revised *= self._allowed
         posteriors[self._slots] = revised / revised.sum(axis=1, keepdims=True)
         return posteriors
 
@@ -92,7 +95,15 @@ class Pauses:
         return moved
 
 
-def _before_pause(words: list[Word]) -> np.ndarray:
+def _drop_rates(if_kept: np.ndarray, if_dropped: np.ndarray) -> np.ndarray:
+    """How likely each ending is to be dropped, to judge by the recording's others. Takes the likelihoods of each."""
+    evidence = np.log(np.outer(if_kept, 1 - RATES) + np.outer(if_dropped, RATES) + 1e-300)
+    others = np.log(SPEAKERS) + evidence.sum(axis=0) - evidence
+    chances = np.exp(others - others.max(axis=1, keepdims=True))
+    return chances @ RATES / chances.sum(axis=1)
+
+
+def before_pause(words: list[Word]) -> np.ndarray:
     paused, onset = [], math.inf
     for word in reversed(words):
         paused.append(word.heard and onset - word.end >= PAUSE)

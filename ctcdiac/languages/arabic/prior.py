@@ -23,6 +23,8 @@ _MARGIN = 4  # words at each end of a window that are there only as context
 class TextPrior:
     """`prior(text)` gives log-probabilities of shape [slots, readings], heeding the text's own marks."""
 
+    heeds_marks = True  # so `Diacritizer` may ask it about a single word, with some of its marks typed
+
     def __init__(self, folder: Path) -> None:
         self._network = load_network(folder).eval()
         if COMPILED:  # as plain Python, our own LSTM would take a second a letter
