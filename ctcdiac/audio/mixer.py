@@ -4,7 +4,8 @@ from collections import defaultdict
 
 import numpy as np
 
-CANCELLED = 0.2  # the sum's energy over the channels': 1 for unrelated channels, and 0 for opposite ones
+# The sum's energy over the channels' is 1 for unrelated channels. For opposite ones, only their noise lifts it from 0.
+CANCELLED = 0.7
 
 
 class Mixer:

@@ -139,6 +139,21 @@ def test_channels_that_cancel_give_the_loudest(gains, subtype):
         assert_same_sound(samples * np.sign(samples @ voice[3 * RATE :]), voice[3 * RATE :])
 
 
+@pytest.mark.parametrize("is_shared", [True, False])
+def test_noise_does_not_hide_that_channels_cancel(is_shared):
+    voice = sweep(10)
+    noise = np.random.default_rng(0).normal(0, voice.std() / 2, (1 if is_shared else 2, len(voice)))
+    for audio in as_array_and_file(np.array([voice, -voice]) + noise):
+        assert abs(np.corrcoef(load_audio(audio, RATE, sampling_rate=RATE), voice)[0, 1]) > 0.85
+
+
+@pytest.mark.parametrize("gain", [-0.4, -0.2])
+def test_a_weaker_opposite_channel_is_left_out(gain):
+    voice = sweep(10)
+    for audio in as_array_and_file([gain * voice, voice]):
+        np.testing.assert_array_equal(load_audio(audio, RATE, sampling_rate=RATE), voice)
+
+
 def test_ordinary_stereo_is_exactly_the_mean():
     left, hiss = sweep(30), np.random.default_rng(0).normal(0, 0.3, 30 * RATE).astype("f4")
     partly_opposite = np.r_[-left[: 6 * RATE], left[6 * RATE :]]
