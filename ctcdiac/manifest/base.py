@@ -160,8 +160,10 @@ class Row:
             return self._seconds("seconds")
         if self._seconds("offset") is not None:
             return self._seconds("duration") or None
-        with suppress(InputError):  # a duration alone is NeMo's only in JSON; in a table it may be in any unit
-            return (".json" in self.manifest.suffixes and self._seconds("duration")) or None
+        # A duration alone is NeMo's only in JSON. In a table with no offsets it may be in any unit.
+        if ".json" in self.manifest.suffixes or find_column(tuple(self.fields), ("offset",)):
+            with suppress(InputError):
+                return self._seconds("duration") or None
         return None
 
     def samples(self, rate: int) -> np.ndarray:
@@ -171,8 +173,8 @@ class Row:
         audio, duration = audio_at(self.audio), self.duration
         if duration is None or duration >= LONGEST:
             return load_audio(audio, rate, offset=self.offset)
-        # A file that ends just after its duration is whole: the figure was rounded.
-        rounding = 0 if self.offset else 0.25 if duration % 1 else 1
+        # With no offset, a file that ends just after its duration is whole: the figure was rounded.
+        rounding = 0 if self._seconds("offset") is not None else 0.25 if duration % 1 else 1
         samples = load_audio(audio, rate, offset=self.offset, duration=duration + rounding)
         return samples if len(samples) < round((duration + rounding) * rate) else samples[: round(duration * rate)]
 

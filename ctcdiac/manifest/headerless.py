@@ -65,6 +65,8 @@ class Headerless(Table):
                     names[text] = "text"
                 case [text, normalized] if normalized == text + 1 and _is_copy(columns[text], columns[normalized]):
                     names[text], names[normalized] = "text", "normalized_text"
+                case [1, 2, *_] if sum(map(str.__eq__, columns[1], columns[2])) > len(columns[1]) / 2:
+                    names[1:3] = "text", "normalized_text"  # LJSpeech's order, then a speaker or the like
         return names
 
     def _is_title(self, cells: list[str], script: set[str]) -> bool:

@@ -137,7 +137,7 @@ def test_a_tilde_is_the_home_folder(saved, tmp_path, monkeypatch):
         ({"duration": 2}, 2),
         ({"duration": 2.9}, 2.9),
         ({"duration": "2.9"}, 2.9),
-        ({"offset": 0, "duration": 3}, 3.44),
+        ({"offset": 0, "duration": 3}, 3),
         ({"offset": 1, "duration": 2}, 2),
         ({"offset": 1, "duration": 0}, 2.44),
         ({"duration": 0.057, "seconds": 3.44, "row_hash": "0"}, 3.44),
@@ -215,10 +215,11 @@ def test_windows_paths(saved):
     assert clips(saved("path,text\nwavs\\a.wav,كتب\n")) == [("wavs/a.wav", "كتب")]
 
 
-def test_in_a_table_only_an_offset_makes_a_segment(saved):
+def test_in_a_table_only_an_offset_column_makes_a_segment(saved):
     path = saved("path;text;offset;duration\na;x;;2\na;x;0;2\na;x;1,5;٢٫٥\na;x;3;\n")
     segments = [(row.offset, row.duration) for row in read_manifest(path)]
-    assert segments == [(0, None), (0, 2), (1.5, 2.5), (3, None)]
+    assert segments == [(0, 2), (0, 2), (1.5, 2.5), (3, None)]
+    assert [row.duration for row in read_manifest(saved("path;text;duration\na;x;2\n"))] == [None]
 
 
 def test_a_stray_quote_swallows_no_row(saved):
