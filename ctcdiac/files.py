@@ -9,6 +9,8 @@ from pathlib import Path
 
 from .errors import InputError
 
+PARTIAL = ".ctcdiac-partial"
+
 
 def read_text(path: str | os.PathLike) -> str:
     """A UTF-8 file, which may be compressed with xz. "-" is standard input."""
@@ -53,7 +55,7 @@ def creating(destination: Path, *, replace: bool = False) -> Iterator[Path]:
         if os.path.lexists(destination) and not (replace or is_empty_folder):
             raise InputError(f"{destination} exists: remove it, or choose another output")
         final = destination.resolve()
-        scratch = final.with_name(f"{final.name}.ctcdiac-partial")
+        scratch = final.with_name(final.name + PARTIAL)
         _remove(scratch)
         try:
             yield scratch

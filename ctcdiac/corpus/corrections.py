@@ -21,17 +21,18 @@ class Marked(NamedTuple):
 
 
 def read_marked(manifest: Manifest, output: Path, files: Iterable[FilePath]) -> Iterator[Marked]:
-    """The job's rows. Raises if it is unfinished, or if a correction is not for exactly one of them."""
+    """The job's rows. Raises if it is unfinished, or if a correction is for none of them, or for different ones."""
     listed = (row for path in files for row in open_manifest(path, text_column="text"))
     corrections = {_key(row): (order, row) for order, row in enumerate(listed)}
-    used: dict[tuple, int] = {}
+    used: dict[tuple, tuple[int, Row]] = {}
     rows, number = iter(manifest), 0
     for number, (row, record) in enumerate(done_rows(rows, output), 1):
         keys = corrections.keys() & [(record["row_hash"], record.get("seconds", 0.0), n) for n in (number, None)]
         for key in keys:
-            if used.setdefault(key, number) != number:
+            first, same = used.setdefault(key, (number, row))
+            if same.content != row.content:
                 raise corrections[key][1].error(
-                    f'this correction fits rows {used[key]} and {number} of {output}: add "job_row": N to say which'
+                    f'this correction fits rows {first} and {number} of {output}: add "job_row": N to say which'
                 )
         text = max(map(corrections.__getitem__, keys))[1].text if keys else record.get("pred_text")
         yield Marked(row, record, text, bool(keys))

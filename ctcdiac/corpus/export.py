@@ -11,6 +11,7 @@ from ..files import creating
 from ..languages import get_orthography
 from ..manifest import Row
 from ..manifest.folder import Folder
+from ..manifest.table import Table
 from .corrections import Marked, read_marked
 from .job import job_manifest
 from .paths import FilePath, check_suffix, path_from
@@ -25,7 +26,10 @@ def export_job(
     job, output = Path(job), Path(output)
     manifest, orthography = job_manifest(job), get_orthography(read_settings(job)["options"]["language"])
     format = format or {".ctm": "ctm", ".textgrid": "textgrid"}.get(output.suffix.lower(), "manifest")
-    suffixes = dict.fromkeys(["manifest", "corrected"], (manifest.path.suffix.lower(), *manifest.suffixes))
+    own = (manifest.path.suffix.lower(), *manifest.suffixes)
+    if isinstance(manifest, Table):
+        own += (".txt", ".tsv" if manifest.delimiter == "\t" else ".csv")
+    suffixes = dict.fromkeys(["manifest", "corrected"], own)
     suffixes |= {"textgrid": (".textgrid",), "ctm": (".ctm", ".txt"), "letter-ctm": (".ctm", ".txt")}
     if format not in suffixes:
         raise InputError(f"format must be one of {list(suffixes)}, not {format!r}")
@@ -58,8 +62,9 @@ def _final(item: Marked, folder: Path | None) -> Row:
         names = [row.text_column, *(name for name in copies if row.fields.get(name) == row.fields[row.text_column])]
         changes = dict.fromkeys(names, row.manifest.escape(item.text or row.text))
     with suppress(InputError):  # or no audio
-        # LJSpeech's and Common Voice's names, whose folder is implied, stay as they are.
-        if folder and row.audio == row.manifest.folder / row.audio_name.replace("\\", "/"):
+        # Absolute paths stay as they are, and so do LJSpeech's and Common Voice's names, whose folder is implied.
+        name = row.audio_name.replace("\\", "/")
+        if folder and not Path(name).is_absolute() and row.audio == row.manifest.folder / name:
             cell, path = row.fields[row.audio_column], path_from(folder, row)
             if isinstance(cell, str) or "address" not in cell:
                 changes[row.audio_column] = path if isinstance(cell, str) else cell | {"path": path}

@@ -1,6 +1,7 @@
 """The names of outputs, and audio paths that still resolve from them."""
 
 import os
+import re
 from functools import lru_cache
 from pathlib import Path
 
@@ -11,8 +12,8 @@ FilePath = str | os.PathLike
 
 
 def check_suffix(output: Path, suffixes: tuple[str, ...], reason: str) -> None:
-    """Refuse a name that promises another format."""
-    if output.suffix.lower() not in ("", *suffixes):
+    """Refuse a name that promises another format. A number, as in "grids.v2" or "run_0.5", promises none."""
+    if output.suffix.lower() not in suffixes and not re.fullmatch(r"(\.v?\d+)?", output.suffix):
         raise InputError(f"{reason}, so it cannot be a {output.suffix} file: name it {output.stem}{suffixes[0]}")
 
 

@@ -30,10 +30,12 @@ def write_ctm(marked: Iterable[Marked], path: Path, orthography: Orthography, *,
         blocks[audio].append(
             "".join(f"{offset + a:.3f} {b - a:.3f} {text} {sure:.4f}\n" for a, b, text, sure in intervals)
         )
-    # An id has no path, so its folders are joined to it, and only where two files share a name.
+    # An id has no path, so the folders that differ are joined to it, and only where two files share a name.
     stems, repeats, ids = Counter(name.name for name in names.values()), Counter[str](), dict[str, str]()
+    shared = os.path.commonpath([name.parent for name in names.values()] or [Path()])
     for audio, name in names.items():
-        ids[_unused("_".join(name.parts) if stems[name.name] > 1 else name.name, ids.__contains__, repeats)] = audio
+        stem = "_".join(name.relative_to(shared).parts) if stems[name.name] > 1 else name.name
+        ids[_unused(stem, ids.__contains__, repeats)] = audio
     with path.open("w", encoding="utf-8", errors="replace", newline="\n") as file:
         for recording, audio in sorted(ids.items()):
             lines = sorted("".join(blocks[audio]).splitlines(), key=lambda line: float(line.split()[0]))

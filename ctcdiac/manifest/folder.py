@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ..errors import InputError
-from ..files import read_text
+from ..files import PARTIAL, read_text
 from .base import AUDIO_SUFFIXES, Manifest, Row
 
 
@@ -57,7 +57,7 @@ def _transcript(audio: Path) -> Path:
 def _audio_files(folder: Path) -> Iterator[Path]:
     # Hidden files include the "._clip.wav" that macOS leaves in archives.
     for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
-        if entry.name.startswith("."):
+        if entry.name.startswith(".") or entry.name.endswith(PARTIAL):
             continue
         path = Path(entry.path)
         if not entry.is_dir():

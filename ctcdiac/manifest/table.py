@@ -1,7 +1,6 @@
 """Manifests as tables: CSV, TSV and the like."""
 
 import csv
-import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -12,7 +11,6 @@ from typing import NamedTuple
 from ..runtime.lock import ProcessLock
 from .base import AUDIO_SUFFIXES, Manifest, Row, undecoded
 
-FORMULA = re.compile(r"'*\s*[=+\-@]")  # a spreadsheet runs such a cell, unless an apostrophe comes first
 _parsing = ProcessLock()
 
 
@@ -56,10 +54,16 @@ class Table(Manifest):
             yield undecoded(self, number, record) or Row(self, number, fields, typed=record)
 
     def escape(self, text: str) -> str:
-        return f"'{text}" if FORMULA.match(text) else text
+        return f"'{text}" if self._is_formula(text) else text
 
     def unescape(self, stored: str) -> str:
-        return stored.removeprefix("'") if FORMULA.match(stored) else stored
+        return stored.removeprefix("'") if self._is_formula(stored) else stored
+
+    def _is_formula(self, text: str) -> bool:
+        """Whether a spreadsheet would run `text`, unless an apostrophe came first."""
+        # LJSpeech's and Common Voice's readers would keep the apostrophe, and their dialogue starts with a dash.
+        signs = "=+@-" if self.quoting and self.delimiter != "|" else "="
+        return text.lstrip("'").lstrip().startswith(tuple(signs))
 
     def write(self, destination: Path, rows: Iterable[Row]) -> None:
         with self.path.open("rb") as original:

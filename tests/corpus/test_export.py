@@ -47,6 +47,7 @@ def corrections(out, texts):
         ("reversed.csv", "{0},7,wavs/0.wav\n{1},7,wavs/1.wav\n"),
         ("dev.tsv", 'client_id\tpath\tsentence\n"1\t0.wav\t{0}\n2\t1.wav\t{1}\n'),
         ("metadata.csv", "0|{0}|{0}\n1|2 words|{1}\n"),
+        ("speakers.csv", "0|{0}|{0}|أحمد علي\n1|{1}|{1}|spk2\n"),
     ],
 )
 def test_only_the_texts_change(tmp_path, name, template):
@@ -182,9 +183,18 @@ def test_ctm_ids_have_no_paths_and_are_distinct_and_sorted(tmp_path):
     assert lines == sorted(lines, key=lambda line: (line[0], float(line[2])))
 
 
-def test_a_correction_reaches_only_its_own_row(tmp_path, capsys):
+def test_a_correction_with_no_row_number_reaches_each_copy_of_its_row(tmp_path):
     manifest = make_corpus(tmp_path)
-    out = run_job(save_rows(manifest, load_rows(manifest)[:1] * 3), tmp_path)
+    out = run_job(save_rows(manifest, load_rows(manifest)[:2] * 2), tmp_path)
+    export_job(out, tmp_path / "marked.jsonl", corrections=[corrections(out, {0: CORRECTED})])
+    assert [row["text"] for row in load_rows(tmp_path / "marked.jsonl")] == [CORRECTED, SENTENCES[1]] * 2
+
+
+def test_a_correction_reaches_only_its_own_row(tmp_path, capsys, monkeypatch):
+    for module in ("batch", "job"):
+        monkeypatch.setattr(f"ctcdiac.corpus.{module}.row_hash", lambda row: "collided")
+    manifest = make_corpus(tmp_path)
+    out = run_job(save_rows(manifest, [load_rows(manifest)[0] | {"n": n} for n in range(3)]), tmp_path)
     fixes = corrections(out, {1: CORRECTED})
     assert ctcdiac("export", out, "-o", tmp_path / "marked.jsonl", "--corrections", fixes) == 1
     assert "fits rows 1 and 2" in capsys.readouterr().err
@@ -210,3 +220,41 @@ def test_a_text_is_no_formula_in_a_table(tmp_path, text):
     export_job(out, tmp_path / "marked.csv", corrections=[corrections(out, {0: text})])
     assert (tmp_path / "marked.csv").read_text("utf-8") == f"path,text,gain\nwavs/0.wav,'{text},-1\ngone,'=A1,\n"
     assert [row.text for row in read_manifest(tmp_path / "marked.csv")] == [text, "=A1"]
+
+
+@pytest.mark.parametrize("template", ["0|{0}|{0}\n", "client_id\tpath\tsentence\n1\t0.wav\t{0}\n"])
+@pytest.mark.parametrize(("start", "stored"), [("- ", "- "), ("'- ", "'- "), ("'", "'"), ("=", "'=")])
+def test_dialogue_gets_no_apostrophe_in_ljspeech_or_common_voice(tmp_path, template, start, stored):
+    make_corpus(tmp_path)
+    (tmp_path / "m.txt").write_text(template.format(start + BARE[0]), encoding="utf-8")
+    export_job(run_job(tmp_path / "m.txt", tmp_path), tmp_path / "marked.txt")
+    assert (tmp_path / "marked.txt").read_text("utf-8") == template.format(stored + SENTENCES[0])
+
+
+def test_a_folder_exports_into_itself_and_what_a_killed_export_left_is_no_row(tmp_path):
+    for name in ("corpus/0", "corpus/killed.ctcdiac-partial/0"):
+        save_audio(tmp_path / f"{name}.wav", speak(SENTENCES[0]))
+        (tmp_path / f"{name}.txt").write_text(BARE[0], encoding="utf-8")
+    assert export_job(run_job(tmp_path / "corpus", tmp_path), tmp_path / "corpus/marked")["rows"] == 1
+    assert [row.text for row in read_manifest(tmp_path / "corpus/marked")] == [SENTENCES[0]]
+
+
+def test_an_export_does_not_show_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "home/me"))
+    names = ["~/a/x.wav", "~/b/x.wav"]
+    for name in names:
+        save_audio(tmp_path / name.replace("~", "home/me"), speak(SENTENCES[0]))
+    out = run_job(save_rows(tmp_path / "m.jsonl", [{"path": name, "text": BARE[0]} for name in names]), tmp_path)
+    export_job(out, tmp_path / "new/m.jsonl")
+    assert [row["path"] for row in load_rows(tmp_path / "new/m.jsonl")] == names
+    export_job(out, tmp_path / "words.ctm")
+    assert {line.split()[0] for line in (tmp_path / "words.ctm").read_text("utf-8").splitlines()} == {"a_x", "b_x"}
+
+
+def test_only_a_name_that_promises_another_format_is_refused(tmp_path):
+    make_corpus(tmp_path)
+    (tmp_path / "m.psv").write_text(f"0|{BARE[0]}\n", encoding="utf-8")
+    out = run_job(tmp_path / "m.psv", tmp_path)
+    names = {"a.txt": 0, "a.csv": 0, "a.v2": 0, "a.tsv": 1, "a.xlsx": 1, "a.7z": 1}
+    assert {name: ctcdiac("export", out, "-o", tmp_path / name) for name in names} == names
+    assert ctcdiac("export", out, "-o", tmp_path / "grids_0.5", "--format", "textgrid") == 0
