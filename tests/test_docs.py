@@ -55,6 +55,7 @@ def scratch(tmp_path, monkeypatch):
     return tmp_path
 
 
+@pytest.mark.network
 @pytest.mark.parametrize("page", [page for page in PAGES if "```python" in read(page)])
 def test_examples_run(page, scratch):
     if '"exported"' in read(page):
