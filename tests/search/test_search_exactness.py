@@ -44,7 +44,7 @@ def close(value):
 
 
 @cases
-def test_viterbi_finds_the_best_path(name, text, frames, seed, sharpness, weighted):
+def test_viterbi_agrees_with_brute_force(name, text, frames, seed, sharpness, weighted):
     if solved := solve(name, text, frames, seed, sharpness, weighted, np.maximum, viterbi):
         expected, result = solved
         best = max(score for score, _ in expected.values())

@@ -20,7 +20,7 @@ SPIKE = record(
     frame="u4",
     token="u4",
     cost="f8",  # of the token in this frame; it is negative
-    hold="f8",  # the cost of holding the token since its previous spike; infinite if that cannot pay
+    hold="f8",  # of the frames strictly between the token's previous spike and this one; infinite if that cannot pay
 )
 _LATEST = record(frame="i8", gain="f8")  # a token's last spike, and the most that a run to there gains
 
@@ -95,6 +95,7 @@ def survey(frames: Frames, columns: Columns) -> bool:
 
 @inline
 def _price(spike: np.record, latest: np.record, log_probs: np.ndarray, rows: np.ndarray) -> None:
+    """A run that begins here pays `cost`. One that goes on from the previous spike pays `hold` as well."""
     hold, frame = 0.0, unsigned(latest.frame + 1)
     while frame < spike.frame and hold < latest.gain:
         hold += rows[frame].blank - log_probs[frame, spike.token]

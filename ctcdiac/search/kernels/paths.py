@@ -7,6 +7,7 @@ from ...lattice.text import write_forms
 from ...runtime.jit import in_place, kernel, record, signed
 
 # One arc of a path: its frames, from `start` to before `end`, and its token's log-probability over them.
+# Confidences are read from that score, so any other term belongs in `path_score`.
 STEP = record(arc="u4", start="i4", end="i4", score="f4")
 
 

@@ -324,7 +324,7 @@ def _find_step(
             value = log_probs[unsigned(start), arc.token]
             run, score = run + (rows[unsigned(start)].blank - value), score + value
             if _needs_spike(arc, spike_weight) and run + arc.weight >= 0:
-                break
+                break  # a tail that gains nothing over blanks is no part of an optional token's best run
             if run + _cost_at(alphas, windows[arc.source], start) <= cost:
                 step.arc, step.start, step.end, step.score = index, start, end, score
                 return True

@@ -279,7 +279,7 @@ def _best_run(
         value = log_probs[unsigned(start), unsigned(token)]
         score, gain = score + value, gain + (value - rows[unsigned(start)].blank)
         if row == _AFTER and gain <= 0:
-            break
+            break  # a tail that gains nothing over blanks is no part of a mark's best run
         waiting = rows[end].blank_regret - rows[unsigned(start)].blank_regret
         regret = _recall(history, start, row, position) + waiting - gain
         if regret < best:
