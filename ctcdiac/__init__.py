@@ -11,7 +11,7 @@ from .vocabulary import Vocabulary
 if TYPE_CHECKING:
     from . import complexity, corpus, evaluation, metrics, training
     from .acoustic import AcousticModel
-    from .diacritizer import Diacritizer, diacritize
+    from .diacritizer import Diacritizer, diacritize, transcribe
     from .languages import load_prior
     from .lattice import Lattice, Prior, build_lattice
     from .search import posterior_decode, prefix_search, viterbi
@@ -42,12 +42,13 @@ __all__ = [
     "posterior_decode",
     "prefix_search",
     "training",
+    "transcribe",
     "viterbi",
 ]
 
 _MODULES = {
     "acoustic": ["AcousticModel"],
-    "diacritizer": ["Diacritizer", "diacritize"],
+    "diacritizer": ["Diacritizer", "diacritize", "transcribe"],
     "lattice": ["Lattice", "Prior", "build_lattice"],
     "languages": ["load_prior"],
     "search": ["posterior_decode", "prefix_search", "viterbi"],

@@ -1,29 +1,35 @@
 """Audio and text in, marked text out."""
 
+import math
 import os
+from collections.abc import Callable
 from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 
-from .acoustic import chunks
+from .acoustic import AcousticModel, chunks
 from .acoustic.loading import load_model
 from .audio import load_audio
 from .errors import InputError, check_number
 from .languages import get_language, get_orthography, language_for
-from .lattice import Prior, build_lattice
+from .lattice import Lattice, Prior, build_lattice
+from .lattice.build import check_text
 from .lattice.prior import check_prior
 from .lattice.spelling import get_speller
 from .orthography import Orthography
-from .result import Result
+from .result import Result, Word
 from .search import posterior_decode
-from .search.inputs import as_matrix, normalize
+from .search.extra import free_words
+from .search.inputs import as_matrix, normalize, read_frames
 from .search.pruning import frames_needed
+from .text_only import typed_posteriors, unspoken_result
 from .vocabulary import fold
 
 ACOUSTIC_SCALE = 0.65  # CTC models are too sure of themselves
 PRIOR_WEIGHT = 0.75
-LEAST_HEARD = 0.5  # the share of the text's letters that must be found in the audio
+LEAST_HEARD = 0.5  # the share of the text's letters, or of the speech's, that must be in heard words
+_CONTEXT = 20  # words
 
 
 class Diacritizer:
@@ -31,7 +37,8 @@ class Diacritizer:
 
     Args:
         model: None for the built-in Arabic model; a Hugging Face CTC model as a hub name, a folder or a loaded
-            object; a folder from `ctcdiac train`; or your own `AcousticModel`.
+            object; a folder from `ctcdiac train`; or your own `AcousticModel`. False loads none, for texts
+            that have no audio.
         language: A language code, or an `Orthography`. By default a trained folder's own, or else Arabic.
         prior: True for the language's built-in text prior, if it has one; False to let the audio alone
             decide; or your own `Prior`.
@@ -64,51 +71,146 @@ class Diacritizer:
         check_number("prior_weight", prior_weight)
         check_number("min_confidence", min_confidence, most=1)
         self.pausal, self.prior_weight, self.min_confidence = pausal, prior_weight, min_confidence
-        self.model = load_model(model, language=language, device=device)
+        self.model: Any = None if model is False else load_model(model, language=language, device=device)
         # A model that writes another language's marks would find nothing to mark, and say nothing.
-        if any(map(self.orthography.attaches, fold("".join(self.model.vocabulary.tokens)))):
+        if self.model is not None and any(map(self.orthography.attaches, fold("".join(self.model.vocabulary.tokens)))):
             get_speller(self.model.vocabulary, self.orthography).check_marks()
         if prior is True and self.language.prior:
             prior = self.language.prior()
         self.prior: Any = prior if callable(prior) and prior_weight else None
 
     def __call__(self, audio: Any, text: str, sampling_rate: int | None = None) -> Result:
-        """Mark `text` as it is spoken in `audio`: a path, bytes, a file, or samples with their `sampling_rate`."""
-        build_lattice(text, self.model.vocabulary, language=self.orthography)  # fail before listening
+        """Mark `text` as it is spoken in `audio`: a path, bytes, a file, or samples with their `sampling_rate`.
+
+        With None for `audio`, the prior alone decides.
+        """
+        if audio is None:
+            return self._read(text)
+        self._lattice(text)  # fail before listening
         return self.decode(self.log_probs(audio, sampling_rate), text)
+
+    def transcribe(self, audio: Any, sampling_rate: int | None = None) -> Result:
+        """The model's own words for `audio`, marked as any text is."""
+        lattice, log_probs = self._lattice(""), self.log_probs(audio, sampling_rate)
+        rows = read_frames(as_matrix(log_probs, lattice, self.model.frame_duration), lattice.graph).rows
+        words = free_words(lattice.graph, rows, range(len(log_probs)), self.model.frame_duration)
+        return self.decode(log_probs, self.orthography.strip(" ".join(word.text for word in words)))
 
     def log_probs(self, audio: Any, sampling_rate: int | None = None) -> np.ndarray:
         """The acoustic model's output, [frames, tokens]."""
-        samples = load_audio(audio, self.model.sampling_rate, sampling_rate=sampling_rate)
+        samples = load_audio(audio, self._listener.sampling_rate, sampling_rate=sampling_rate)
         return chunks.log_probs(self.model, samples)
 
     def decode(self, log_probs: np.ndarray, text: str) -> Result:
         """Mark `text`, given the acoustic model's output."""
-        build = partial(build_lattice, text, self.model.vocabulary, language=self.orthography, tolerant=True)
-        lattice, frame_duration = build(), self.model.frame_duration
+        lattice, frame_duration = self._lattice(text), self.model.frame_duration
         scaled = normalize(as_matrix(log_probs, lattice, frame_duration), ACOUSTIC_SCALE)
-        search = partial(posterior_decode, scaled, frame_duration=frame_duration, min_heard=LEAST_HEARD)
-        if frames_needed(lattice.graph.arcs) > len(scaled):
-            search(lattice)  # the audio alone decides on a refusal, and the prior is slow on a long text
-        weights, revise = self._weights(text) if self.prior else None, None
-        if self.language.rules:
-            ask = self._weights if getattr(self.prior, "heeds_marks", False) else None
-            rules = self.language.rules(text, weights, self.pausal, ask)
-            weights, revise = rules.weights, rules.revise
+        search = partial(posterior_decode, scaled, frame_duration=frame_duration)
+        if frames_needed(lattice.graph.arcs) <= len(scaled):
+            weights = self._weights(text) if self.prior else None
+        else:  # the prior is slow on a long text, and has no say in a refusal
+            weights = self._weights_where_read(text, search(lattice, min_heard=LEAST_HEARD).words)
+        weights, revise = self._with_rules(text, weights, self.pausal)
+        lattice = lattice if weights is None else self._lattice(text, weights)
+        result = search(lattice, min_confidence=self.min_confidence, min_heard=LEAST_HEARD, revise=revise)
+        if self.orthography.strip(text) != text:
+            self._check_typed(text, result, search)
+        return result
+
+    def _check_typed(self, text: str, result: Result, search: Callable[..., Result]) -> None:
+        """Listen again to the text without its marks, and give each typed letter what was found for it.
+
+        A typed reading counts as much as the prior's own favourite, so that the audio decides between the two.
+        """
+        bare, is_typed = self.orthography.strip(text), self._readings(text) > 0
+        written, usual = self._readings(result.text), self._readings(self.language.standardize(result.text))
+        weights = self._weights(bare) if self.prior else None
         if weights is not None:
-            lattice = build(prior=weights)
-        return search(lattice, min_confidence=self.min_confidence, revise=revise)
+            weights[is_typed, usual[is_typed]] = weights[is_typed].max(axis=1)
+        weights, revise = self._with_rules(bare, weights, False, np.where(is_typed, usual, -1))
+        checked = search(self._lattice(bare, weights), revise=revise)
+        letters, others = ([letter for word in each.words for letter in word.letters] for each in (result, checked))
+        for slot in np.flatnonzero(is_typed):
+            letter, options = letters[slot], list(others[slot].readings.items())
+            if letter.confidence and len(options) > max(written[slot], usual[slot]):  # it was heard, and can be bare
+                same = {written[slot], usual[slot]}
+                letter.confidence = sum(options[reading][1] for reading in same) * bool(others[slot].confidence)
+                letter.readings = dict(option for reading, option in enumerate(options) if reading not in same)
+                letter.readings[letter.text] = letter.confidence
+        for word in result.words:
+            word.confidence = math.prod((letter.confidence for letter in word.letters), start=float(word.heard))
+
+    def _read(self, text: str) -> Result:
+        if not self.prior or self.pausal:
+            raise InputError("without audio, only a text prior can choose the marks, and no ending can be pausal")
+        slots = self.orthography.slots(check_text(text))
+        weights = self._weights(text)
+        posteriors = typed_posteriors(slots, weights / self.prior_weight)
+        readings = posteriors.argmax(axis=1)
+        if self.language.rules:
+            posteriors, readings = self.language.rules(text, weights, False, self._ask).choose(posteriors)
+        return unspoken_result(self.orthography.split(text), posteriors, readings, self.min_confidence)
+
+    @property
+    def _listener(self) -> AcousticModel:
+        if self.model is None:
+            raise InputError("this Diacritizer has model=False, so it takes no audio")
+        return self.model
+
+    @property
+    def _ask(self) -> Callable[[str], np.ndarray] | None:
+        return self._weights if getattr(self.prior, "heeds_marks", False) else None
+
+    def _lattice(self, text: str, weights: np.ndarray | None = None) -> Lattice:
+        return build_lattice(text, self._listener.vocabulary, language=self.orthography, prior=weights, tolerant=True)
+
+    def _with_rules(self, text: str, weights: Any, pausal: bool, typed: np.ndarray | None = None) -> tuple[Any, Any]:
+        """The weights to search with, and `posterior_decode`'s `revise`."""
+        if not self.language.rules:
+            return weights, None
+        rules = self.language.rules(text, weights, pausal, self._ask, typed)
+        return rules.weights, rules.revise
+
+    def _readings(self, text: str) -> np.ndarray:
+        return np.array([unit.reading for unit in self.orthography.slots(text)], int)
+
+    def _weights_where_read(self, text: str, words: list[Word]) -> np.ndarray | None:
+        """Far from the heard words, a long text is going to stay as it was typed."""
+        heard = [index for index, word in enumerate(words) if word.heard and word.letters]
+        if not (self._ask and heard):
+            return self._weights(text) if self.prior else None
+        first, end = max(heard[0] - _CONTEXT, 0), heard[-1] + 1 + _CONTEXT
+        read, start = self._weights(" ".join(text.split()[first:end])), sum(len(word.letters) for word in words[:first])
+        weights = np.where(np.eye(self.orthography.width)[self._readings(text)], 0, -np.inf)
+        weights[start : start + len(read)] = read
+        return weights
 
     def _weights(self, text: str) -> np.ndarray:
         return self.prior_weight * check_prior(self.prior(text), len(self.orthography.slots(text)), self.orthography)
 
 
 def diacritize(audio: Any, text: str, sampling_rate: int | None = None, *, model: Any = None, **options: Any) -> str:
-    """`text` with the marks that are spoken in `audio`. It takes `Diacritizer`'s options, and loads a model once."""
+    """`text` with the marks that are spoken in `audio`. It takes `Diacritizer`'s options, and loads a model once.
+
+    With None for `audio`, the prior alone decides.
+    """
+    if audio is None:
+        return Diacritizer(False, **options | {"language": language_for(model, options.get("language"))})(
+            None, text
+        ).text
+    return _diacritizer(model, options)(audio, text, sampling_rate).text
+
+
+def transcribe(audio: Any, sampling_rate: int | None = None, *, model: Any = None, **options: Any) -> str:
+    """The words that the model hears in `audio`, with their marks. It takes `Diacritizer`'s options."""
+    return _diacritizer(model, options).transcribe(audio, sampling_rate).text
+
+
+def _diacritizer(model: Any, options: dict[str, Any]) -> Diacritizer:
     if isinstance(model, str | os.PathLike | None):
         options["language"] = get_orthography(language_for(model, options.get("language")))
         model = _load_once(model, language=options["language"], device=options.get("device"))
-    return Diacritizer(model, **options)(audio, text, sampling_rate).text
+    return Diacritizer(model, **options)
 
 
 _load_once: Any = lru_cache(maxsize=2)(load_model)

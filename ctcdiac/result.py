@@ -30,13 +30,22 @@ class Word:
     letters: list[Letter]
 
 
+Match = tuple[float | None, list[Word]]
+
+
 class Result:
-    """A marked text and its log-probability. Its words are built on first use."""
+    """A marked text and its log-probability. Its other parts are worked out on first use."""
 
-    __slots__ = ("_words", "score", "text")
+    __slots__ = ("_match", "_words", "score", "text")
 
-    def __init__(self, text: str, score: float, words: list[Word] | Callable[[], list[Word]]) -> None:
-        self.text, self.score, self._words = text, float(score), words
+    def __init__(
+        self,
+        text: str,
+        score: float,
+        words: list[Word] | Callable[[], list[Word]],
+        match: Match | Callable[[], Match] | None = None,
+    ) -> None:
+        self.text, self.score, self._words, self._match = text, float(score), words, match
 
     @property
     def words(self) -> list[Word]:
@@ -51,22 +60,42 @@ class Result:
         confidences = [letter.confidence for word in self.words for letter in word.letters]
         return sum(confidences) / len(confidences) if confidences else 0.0
 
+    @property
+    def match(self) -> float | None:
+        """The share of the text that was heard, times that of the speech that the text has. None if not judged."""
+        return self._matched()[0]
+
+    @property
+    def extra(self) -> list[Word]:
+        """The speech that the text lacks, in the model's own spelling. Each `offset` is where it would go."""
+        return self._matched()[1]
+
     def to_dict(self) -> dict[str, Any]:
         """Everything, ready for JSON."""
-        words = [
-            _fields(word, letters=[_fields(letter, readings=dict(letter.readings)) for letter in word.letters])
-            for word in self.words
-        ]
-        return {"text": self.text, "score": self.score, "confidence": self.confidence, "words": words}
+        figures = {"score": self.score, "confidence": self.confidence, "match": self.match}
+        return {"text": self.text, **figures, "words": _plain(self.words), "extra": _plain(self.extra)}
 
-    def __reduce__(self) -> tuple[type, tuple[str, float, list[Word]]]:
-        return Result, (self.text, self.score, self.words)
+    def _matched(self) -> Match:
+        match = self._match
+        if callable(match):
+            match = self._match = match()
+        return match or (None, [])
+
+    def __reduce__(self) -> tuple[type, tuple]:
+        return Result, (self.text, self.score, self.words, self._matched())
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Result) and self.__reduce__() == other.__reduce__()
 
     def __repr__(self) -> str:
         return f"Result(text={self.text!r}, score={self.score:.2f})"
+
+
+def _plain(words: list[Word]) -> list[dict[str, Any]]:
+    return [
+        _fields(word, letters=[_fields(letter, readings=dict(letter.readings)) for letter in word.letters])
+        for word in words
+    ]
 
 
 def _fields(item: Letter | Word, **copies: Any) -> dict[str, Any]:

@@ -12,7 +12,7 @@ LAYERS = [  # a part may import only from the rows above its own
     {"errors", "result"},
     {"files"},
     {"audio", "orthography", "runtime"},
-    {"languages", "manifest", "vocabulary"},
+    {"languages", "text_only", "manifest", "vocabulary"},
     {"acoustic", "lattice", "metrics"},
     {"evaluation", "search"},
     {"diacritizer", "training"},

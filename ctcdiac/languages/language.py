@@ -18,7 +18,8 @@ class Language:
         mms_adapter: Its adapter in Meta's MMS models.
         model: The folder of its built-in acoustic model.
         prior: Loads its built-in text prior.
-        rules: `rules(text, weights, pausal, ask)` knows its endings and its spelling; see `arabic/rules.py`.
+        rules: `rules(text, weights, pausal, ask, typed)` knows its endings and its spelling; see `arabic/rules.py`.
+        standardize: Brings a marked text to the spelling that its models write.
         label_weights: `label_weights(text, as_said)` tells training which readings a transcript allows.
         synthetic_speech: `synthetic_speech(texts, count, rng)` gives marked phrases with their samples.
     """
@@ -29,6 +30,7 @@ class Language:
     model: Path | None = None
     prior: Callable[[], Any] | None = None
     rules: Callable[..., Any] | None = None
+    standardize: Callable[[str], str] = str
     label_weights: Callable[..., Any] | None = None
     synthetic_speech: Callable[..., Any] | None = None
 

@@ -71,8 +71,7 @@ def build_lattice(
     >>> build_lattice("ete", Vocabulary(["<pad>", "|", "e", "é", "t"]), language="fr")
     <Lattice of 3 units and 9 arcs>
     """
-    if len(check_string(text)) > MAX_CHARACTERS:
-        raise InputError(f"the text has {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}")
+    check_text(text)
     if not isinstance(vocab, Vocabulary):
         raise InputError(f"vocab must be a ctcdiac.Vocabulary, got {type(vocab).__name__}")
     speller = get_speller(vocab, get_language(language).orthography)
@@ -86,5 +85,22 @@ def build_lattice(
     stems = _NO_STEMS
     if speller.trie:
         arcs, stems = merge_pieces(arcs, speller.trie, boundaries.filler)
-    graph = (arcs, stems, units, inventory.written, speller.columns, weights, offset, has_filler, tolerant)
+    graph = (
+        arcs,
+        stems,
+        units,
+        inventory.written,
+        speller.columns,
+        speller.spellings,
+        weights,
+        offset,
+        has_filler,
+        tolerant,
+    )
     return Lattice(_new(Graph, graph), prior is None and not has_filler and speller.makes_chains)
+
+
+def check_text(text: str) -> str:
+    if len(check_string(text)) > MAX_CHARACTERS:
+        raise InputError(f"the text has {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}")
+    return text

@@ -4,7 +4,8 @@ A text is a row of *units*: characters, each with its marks. A unit that is a le
 A path through the graph spells the text with one reading for each unit. Searches rely on these rules:
 
 - State 0 starts every path, and the last arc's target ends it.
-- Arcs are sorted by target, and none leads backwards. One that loops comes after the others into its state.
+- Arcs are sorted by target, and none leads backwards.
+- Only a filler loops. That arc comes last into its state, and has no weight, so to hold it is to take it again.
 - An arc's token lasts one frame or more, unless it is `EMPTY`. Blanks may stand between any two tokens.
 - A token is followed by itself only after an arc that `needs_blank`, so no search has to remember its last token.
 
@@ -75,6 +76,7 @@ class Graph(NamedTuple):
     units: Units
     written: tuple[Unit, ...]  # [kinds] the same forms, as strings
     columns: Columns
+    spellings: tuple[str, ...]  # [tokens] the letters, marks and spaces that each writes
     weights: np.ndarray  # [units, readings] the prior, with each unit's best at 0; empty without one
     weight_offset: float  # what was taken from the prior to put them there
     has_filler: bool

@@ -47,6 +47,11 @@ class Speller:
         skeletons = np.array([letters.get(column, "") for column in range(len(vocabulary))])[:, None].view("u4")
         counts = np.count_nonzero(skeletons, axis=1)
         self.columns = Columns(vocabulary.blank, counts, int((counts == 0).sum()), skeletons)
+        writes = {column: text for text, columns in pieces.items() for column in columns}
+        self.spellings = tuple(
+            "".join(c for c in writes.get(column, "") if c == " " or category(c)[0] in "LM")
+            for column in range(len(vocabulary))
+        )
         self._texts = set(pieces)
         self.trie: Trie | None = None
         has_subwords = any(not orthography.attaches(c) for text in pieces for c in normalize("NFC", text)[1:])

@@ -10,13 +10,14 @@ from ..errors import InputError, check_number, check_whole
 from ..lattice import Lattice
 from ..lattice.text import write
 from ..result import Result, Word
+from .extra import match_and_extra
 from .inputs import as_matrix, read_frames
 from .kernels.paths import path_score
 from .kernels.prefix import likeliest_texts
-from .mismatch import check_heard, heard_steps, settle_words
+from .mismatch import check_heard, in_long_runs, judge_words, result_along, settle_words
 from .posterior import posteriors, said_units
 from .pruning import EXACT_FRAMES, best_in_chain, best_path, good_path
-from .words import build_words, readings_along, result_along
+from .words import build_words, readings_along
 
 MAX_BEAM, MAX_POINTERS = 1_000_000, 200_000_000  # a back-pointer, for each hypothesis in each frame, takes 20 bytes
 
@@ -42,7 +43,7 @@ def viterbi(log_probs: Any, lattice: Lattice, *, frame_duration: float = 0.02) -
     frames = read_frames(log_probs, graph)
     steps = best_path(frames, graph)
     score = path_score(frames.rows, graph.arcs, steps)
-    return result_along(graph, heard_steps(frames, graph, steps), score, frame_duration, len(log_probs))
+    return result_along(frames, graph, steps, score, frame_duration)
 
 
 def prefix_search(
@@ -62,7 +63,7 @@ def prefix_search(
     guide = good_path(frames, graph)
     results: dict[str, Result] = {}
     for steps, score in likeliest_texts(frames.log_probs, graph, readings_along(graph, guide[:0]), guide, beam):
-        result = result_along(graph, heard_steps(frames, graph, steps), score, frame_duration, len(log_probs))
+        result = result_along(frames, graph, steps, score, frame_duration)
         results.setdefault(result.text, result)  # two may differ only in a word that was not heard
         if len(results) == nbest:
             break
@@ -82,11 +83,11 @@ def posterior_decode(
     """Give each letter its likeliest reading, summed over all paths. Confidences are posterior probabilities.
 
     The score is that of all paths together, and the times are the best path's. In a tolerant lattice, the audio
-    first decides which words to skip, and the sums take that as given.
+    first decides which words to skip, and the sums take that as given. A run of three unheard words takes no marks.
 
     Args:
         min_confidence: Letters less certain than this get no new marks.
-        min_heard: Raise `AlignmentError` if a smaller share of the letters is found in the audio.
+        min_heard: Raise `AlignmentError` unless the heard words are this share of the text, or of the speech.
         prune: Sum only near the best path. Without it, time and memory grow with frames x letters.
         revise: Given the posteriors [slots, readings] and the words that they spell, returns the posteriors
             to decide by; or those with each slot's reading.
@@ -97,10 +98,10 @@ def posterior_decode(
     check_number("min_heard", min_heard, most=1)
     frames = read_frames(as_matrix(log_probs, lattice, frame_duration), lattice.graph)
     graph, path = settle_words(frames, lattice.graph)
-    steps = heard_steps(frames, graph, path)
+    steps, heard = judge_words(frames, graph, path)
     said = said_units(graph, steps)
-    if min_heard:
-        check_heard(frames, graph, said, min_heard)
+    if min_heard and heard is not None:
+        check_heard(frames, graph, heard, min_heard)
     table, score = posteriors(frames, graph, path, said, prune)
     words = partial(build_words, graph, steps, frame_duration, len(frames.log_probs), posteriors=table)
     readings = table.argmax(axis=1)
@@ -108,7 +109,11 @@ def posterior_decode(
         slots = graph.units.field("is_slot") > 0
         revised = revise(table[slots], words(readings))
         table[slots], readings[slots] = revised if isinstance(revised, tuple) else (revised, np.argmax(revised, axis=1))
+    if heard is not None and (heard["text_before"][1:] - heard["text_after"][:-1]).any():
+        unread = in_long_runs(graph, said)
+        readings[unread] = graph.units.field("typed")[unread]
     if min_confidence:
         doubtful = (table[np.arange(len(table)), readings] < min_confidence) | ~said
         readings[doubtful] = graph.units.field("typed")[doubtful]
-    return Result(write(graph.units, readings), score + graph.weight_offset, partial(words, readings))
+    match = None if heard is None else partial(match_and_extra, graph, frames.rows, heard, readings, frame_duration)
+    return Result(write(graph.units, readings), score + graph.weight_offset, partial(words, readings), match)

@@ -1,20 +1,24 @@
-"""Which words on a tolerant path were really said.
+"""Texts that differ from their speech: which words to skip, which were heard, and when to refuse."""
 
-A path can press a wrong word onto any speech for less than it costs to skip it, and cheaper skips would lose
-words that were merely misheard. So each word is judged afterwards, by its letters alone.
-"""
+from functools import partial
 
 import numpy as np
 
 from ..errors import AlignmentError
-from ..lattice.graph import SKIP, SPELLED, UNSETTLED, Graph, is_weighed_by_prior
-from ..runtime.jit import copy_record, in_place, inline, signed
+from ..lattice.graph import SKIP, SPACE, SPELLED, Graph, is_weighed_by_prior
+from ..lattice.text import as_text
+from ..result import Result
+from ..runtime.jit import copy_record, in_place
+from .extra import match_and_extra
+from .kernels.evidence import CLAIM, choose_claims, find_claims
 from .kernels.frames import Frames
+from .kernels.paths import path_text
 from .pruning import check_fit, good_path
+from .words import build_words, readings_along
 
-# Chosen with benchmarks/mismatch.py.
-_WHOLE_ERROR = 7.0  # a letter that loses to another token by this many nats is wholly wrong
-_ERRORS_PER_WORD, _ERRORS_PER_LETTER = 0.6, 0.2  # what a word that was said may have
+# In letters. A few common words can be found in any text, and a short clip with a whole book is likely a mistake.
+_LEAST_PASSAGE, _LEAST_CHAPTER = 12, 100
+_LONG_RUN = 3  # words
 
 
 def settle_words(frames: Frames, graph: Graph) -> tuple[Graph, np.ndarray]:
@@ -31,24 +35,51 @@ def settle_words(frames: Frames, graph: Graph) -> tuple[Graph, np.ndarray]:
     return graph._replace(arcs=arcs), steps
 
 
-def heard_steps(frames: Frames, graph: Graph, steps: np.ndarray) -> np.ndarray:
-    """`steps` without the words that the audio does not bear out. A strict lattice keeps them all."""
+def judge_words(frames: Frames, graph: Graph, steps: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+    """`steps` without the words that the audio does not bear out, and the others' claims. A strict graph has none."""
     if not graph.tolerant:
-        return steps
-    steps, spelled = steps.copy(), graph.units.field("sound") == SPELLED
-    return steps[: _keep_heard(frames[:], graph.arcs, steps, spelled, graph.columns.letters)]
+        return steps, None
+    spelled = graph.units.field("sound") == SPELLED
+    claims = np.zeros(np.count_nonzero(~spelled) + 3, CLAIM)
+    claims = claims[: find_claims(frames[:], graph.arcs, steps, spelled, graph.columns.letters, claims)]
+    is_heard, is_kept = np.zeros(len(claims), bool), np.ones(len(steps), bool)
+    choose_claims(claims, is_heard, is_kept)
+    return steps.compress(is_kept), claims.compress(is_heard)
 
 
-def check_heard(frames: Frames, graph: Graph, said: np.ndarray, least: float) -> None:
-    """Raise unless the `said` units hold this share of the letters. The wrong audio is not a few missing words."""
-    is_letter = (graph.units.field("sound") == SPELLED) & (graph.units.field("is_slot") > 0)
-    letters, heard = is_letter.sum(), (is_letter & said).sum()
-    if heard >= least * letters:
+def result_along(frames: Frames, graph: Graph, steps: np.ndarray, score: float, frame_duration: float) -> Result:
+    steps, heard = judge_words(frames, graph, steps)
+    text = as_text(path_text(steps, graph.arcs, graph.stems, graph.units[:], graph.weights))
+    words = partial(build_words, graph, steps, frame_duration, len(frames.log_probs))
+    if heard is None:
+        return Result(text, score + graph.weight_offset, words)
+    match = partial(match_and_extra, graph, frames.rows, heard, readings_along(graph, steps), frame_duration)
+    return Result(text, score + graph.weight_offset, words, match)
+
+
+def check_heard(frames: Frames, graph: Graph, heard: np.ndarray, least: float) -> None:
+    """Raise unless the `heard` words are this share of the text or, as when a chapter is read, of the speech."""
+    found, accounted = (int((heard[f"{side}_after"] - heard[f"{side}_before"]).sum()) for side in ("text", "speech"))
+    written, spoken = int(heard[-1]["text_after"]), int(heard[-1]["speech_after"])
+    if found >= least * written or not graph.units.field("is_slot").any():
         return
-    check_fit(graph, len(frames.log_probs))
+    is_part = found >= _LEAST_PASSAGE and accounted >= least * spoken
+    if not (is_part and found >= _LEAST_CHAPTER):
+        check_fit(graph, len(frames.log_probs))
+    if is_part:
+        return
     if (frames.rows["greedy"] == graph.columns.blank).all():
         raise AlignmentError("the text is not in the audio: the model heard no speech, only blanks")
-    raise AlignmentError(f"most of the text is not in the audio: {heard} of its {letters} letters were heard")
+    raise AlignmentError(f"most of the text is not in the audio: {found} of its {written} letters were heard")
+
+
+def in_long_runs(graph: Graph, said: np.ndarray) -> np.ndarray:
+    """Which units lie in a run of `_LONG_RUN` or more unheard words. A word with nothing to spell does not count."""
+    sounds = graph.units.field("sound")
+    words, is_spelled = (sounds == SPACE).cumsum(), sounds == SPELLED
+    is_heard = np.bincount(words, said & is_spelled) > 0
+    is_unheard, runs = (np.bincount(words, is_spelled) > 0) & ~is_heard, is_heard.cumsum()
+    return (is_unheard & (np.bincount(runs, is_unheard) >= _LONG_RUN)[runs])[words]
 
 
 @in_place
@@ -65,46 +96,3 @@ def _keep_skips(arcs: np.ndarray, steps: np.ndarray, skipped: np.ndarray, out: n
         skipped[arcs[step.arc].unit] |= arcs[step.arc].reading == SKIP
     for index, arc in enumerate(arcs):
         out[index].weight = -np.inf if arc.reading == SKIP and not skipped[arc.unit] else arc.weight
-
-
-@in_place
-def _keep_heard(frames: Frames, arcs: np.ndarray, steps: np.ndarray, spelled: np.ndarray, letters: np.ndarray) -> int:
-    """Move the steps to keep to the front, and count them."""
-    kept = first = 0
-    while first < len(steps):
-        arc, end, heard = arcs[steps[first].arc], first + 1, True
-        if arc.reading >= UNSETTLED and spelled[arc.unit]:
-            after = signed(arc.unit)
-            while after < len(spelled) and spelled[after]:
-                after += 1
-            while end < len(steps) and arcs[steps[end].arc].reading >= UNSETTLED and arcs[steps[end].arc].unit < after:
-                end += 1
-            heard = _is_heard(frames, arcs, steps[first:end], letters)
-        for index in range(first, end if heard else first):
-            copy_record(steps[kept], steps[index])
-            kept += 1
-        first = end
-    return kept
-
-
-@inline
-def _is_heard(frames: Frames, arcs: np.ndarray, word: np.ndarray, letters: np.ndarray) -> bool:
-    """Count the letters that the path and the model's free output disagree on. One held for long counts once."""
-    log_probs, rows, _ = frames
-    length, errors, worst, frame = 0, 0.0, 0.0, signed(word[0].start)
-    has_speech = False  # in noise a model can be unsure of everything, so that no letter is far from winning
-    for step in word:
-        if step.start == step.end:
-            continue
-        token = arcs[step.arc].token
-        length += letters[token]
-        while frame < step.end:
-            row, is_token = rows[frame], frame >= step.start
-            regret = log_probs[frame, row.greedy] - (log_probs[frame, token] if is_token else row.blank)
-            error = min(regret / _WHOLE_ERROR, 1.0) * max(letters[row.greedy], letters[token] * is_token)
-            if row.greedy != rows[frame - 1].greedy or (frame == step.start and letters[token]):
-                errors, worst = errors + worst, 0.0
-            worst = max(worst, error)
-            has_speech |= letters[row.greedy] > 0
-            frame += 1
-    return has_speech and errors + worst <= _ERRORS_PER_WORD + _ERRORS_PER_LETTER * length

@@ -1,16 +1,14 @@
-"""From a path to a result: its text, and its words and letters with their times and confidences."""
+"""From a path to words and letters, with their times and confidences."""
 
 import math
-from functools import partial
 from itertools import groupby
 
 import numpy as np
 
 from ..lattice.graph import EMPTY, SPACE, SPELLED, UNSETTLED, Graph, count_parts, part_of
-from ..lattice.text import as_text
-from ..result import Letter, Result, Word
+from ..result import Letter, Word
 from ..runtime.jit import in_place, inline, record
-from .kernels.paths import path_text, read_path
+from .kernels.paths import read_path
 
 _SPAN = record(start="f8", end="f8", score="f8", frames="f8")  # of a unit's tokens; it has no frames if off the path
 
@@ -19,11 +17,6 @@ def readings_along(graph: Graph, steps: np.ndarray) -> np.ndarray:
     readings = np.empty(len(graph.units.ids), np.int64)
     read_path(steps, graph.arcs, graph.stems, graph.units[:], graph.weights, readings)
     return readings
-
-
-def result_along(graph: Graph, steps: np.ndarray, score: float, frame_duration: float, length: int) -> Result:
-    text = as_text(path_text(steps, graph.arcs, graph.stems, graph.units[:], graph.weights))
-    return Result(text, score + graph.weight_offset, partial(build_words, graph, steps, frame_duration, length))
 
 
 def build_words(

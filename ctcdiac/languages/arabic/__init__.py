@@ -16,6 +16,7 @@ LANGUAGE = Language(
     model=MODELS / "acoustic",
     prior=Lazy(f"{__name__}.prior", "built_in"),
     rules=Lazy(f"{__name__}.rules", "Rules"),
+    standardize=Lazy("ctcdiac.orthography.conventions", "standardize"),
     label_weights=Lazy(f"{__name__}.labels", "label_weights"),
     synthetic_speech=Lazy(f"{__name__}.synthetic", "synthetic_speech"),
 )

@@ -60,9 +60,10 @@ class Pauses:
 
     Search with `weights`: the prior, with room for pausal endings. `revise` then sees where the pauses are,
     and gives a silent ending's probability to the written endings or, with `pausal`, to their pausal forms.
+    Where readings are `typed` [slots] and are to be checked, a silent ending is taken to be the typed one.
     """
 
-    def __init__(self, text: str, prior: np.ndarray, pausal: bool) -> None:
+    def __init__(self, text: str, prior: np.ndarray, pausal: bool, typed: np.ndarray | None = None) -> None:
         found, shape = endings(text), (-1, len(CLASSES))
         self._pausal = pausal
         self._slots = np.array([ending.slot for ending in found], int)
@@ -72,6 +73,10 @@ class Pauses:
         rows = prior[self._slots].astype(float).clip(min=-1e30)
         best = rows.max(axis=1, keepdims=True)
         self._written = np.exp((rows - best).clip(min=-200))
+        self._droppable = self._written * self._allowed
+        if typed is not None:
+            ends = typed[self._slots]
+            self._droppable[ends >= 0] = (np.eye(len(CLASSES))[ends] * self._written.sum(axis=1)[:, None])[ends >= 0]
         self._either = (self._written + self._to_pausal(self._written)) / 2
         self.weights = prior.astype(float)
         self.weights[self._slots] = np.log(self._either) + best
@@ -81,7 +86,7 @@ class Pauses:
         heard = posteriors[self._slots] / self._either
         alike = np.maximum(heard, _SILENT * self._likeness * heard[:, _SILENT].max(axis=1, keepdims=True))
         kept = self._written * self._allowed * heard
-        silenced = self._written * self._allowed * np.take_along_axis(alike, self._said, axis=1)
+        silenced = self._droppable * np.take_along_axis(alike, self._said, axis=1)
         dropped = np.full((len(paused), 1), DROPPED_AT_PAUSE)
         dropped[~paused, 0] = _drop_rates(kept[~paused].sum(axis=1), silenced[~paused].sum(axis=1))
         revised = (1 - dropped) * kept + dropped * (self._to_pausal(silenced) if self._pausal else silenced)

@@ -11,7 +11,7 @@ from ...lattice.graph import Graph
 from ...runtime.jit import kernel
 from .frames import Frames
 
-_MOST_MATCHES = 64  # a stretch that was heard more often than this says little about where we are
+_MOST_MATCHES = 64  # for one stretch of the text; in a refrain, those around its own turn
 _MOST_DOUBT = 40  # letters of a mismatch that widen the corridor
 _FADING = 0.5  # how much of that widening is lost with each letter of distance
 _POWERS = np.full(24, 0x5851F42D4C957F2D).cumprod()  # they wrap around
@@ -56,13 +56,20 @@ def _keys(letters: np.ndarray, stretch: int) -> np.ndarray:
 def _rising_matches(text_keys: np.ndarray, keys: np.ndarray) -> np.ndarray:
     """[anchors, 2]: equal keys of the text and of what was heard, both rising. One more row is left to fill in."""
     buckets = 4 * len(keys) + 1
-    latest, counts, earlier = np.empty(buckets, np.int32), np.empty(buckets, np.int32), np.empty(len(keys), np.int32)
-    for bucket in range(buckets):  # quicker to compile than `np.zeros`
-        counts[bucket] = 0
-    for place, key in enumerate(keys):
-        bucket = (key >> 31) * buckets >> 32
-        earlier[place], latest[bucket] = latest[bucket], place
-        counts[bucket] += 1
+    # For each bucket: where its `places` start, how many stretches of the text it has, and how many have been seen.
+    table, places = np.empty((buckets + 1, 3), np.int32), np.empty(len(keys), np.int32)
+    for bucket in range(buckets + 1):  # quicker to compile than `np.zeros`
+        table[bucket, 0] = table[bucket, 1] = table[bucket, 2] = 0
+    for key in keys:
+        table[(key >> 31) * buckets >> 32, 0] += 1
+    for key in text_keys:
+        table[(key >> 31) * buckets >> 32, 1] += 1
+    for bucket in range(buckets):
+        table[bucket + 1, 0] += table[bucket, 0]
+    for place in range(len(keys) - 1, -1, -1):
+        bucket = (keys[place] >> 31) * buckets >> 32
+        table[bucket, 0] -= 1
+        places[table[bucket, 0]] = place
 
     # Hunt and Szymanski: ends[n] is the earliest place in `keys` at which a series of n matches can end,
     # and last_matches[n] its last row in `matches`: a place in the text, one in `keys`, and the match before.
@@ -72,8 +79,14 @@ def _rising_matches(text_keys: np.ndarray, keys: np.ndarray) -> np.ndarray:
     length = match_count = 0
     for at, key in enumerate(text_keys):
         bucket = (key >> 31) * buckets >> 32
-        place = latest[bucket]
-        for _ in range(counts[bucket] if counts[bucket] <= _MOST_MATCHES else 0):
+        first, count = table[bucket, 0], table[bucket + 1, 0] - table[bucket, 0]
+        turn = count * table[bucket, 2] // table[bucket, 1]
+        table[bucket, 2] += 1
+        if count > _MOST_MATCHES and 4 * table[bucket, 1] < count:  # merely common, and so no guide
+            continue
+        first += max(min(turn - _MOST_MATCHES // 2, count - _MOST_MATCHES), 0)
+        for index in range(first + min(count, _MOST_MATCHES) - 1, first - 1, -1):
+            place = places[index]
             if keys[place] == key:
                 low, high = (length if ends[length] < place else 0), length + 1
                 while high - low > 1:
@@ -88,7 +101,6 @@ def _rising_matches(text_keys: np.ndarray, keys: np.ndarray) -> np.ndarray:
                     ends[high], last_matches[high] = place, match_count
                     match_count += 1
                     length = max(length, high)
-            place = earlier[place]
 
     anchors = np.empty((length + 1, 2), np.int64)
     match = last_matches[length]

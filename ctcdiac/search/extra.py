@@ -1,0 +1,59 @@
+"""The model's free output, and the part of it that the text lacks."""
+
+import math
+from itertools import groupby, pairwise
+from unicodedata import normalize
+
+import numpy as np
+
+from ..lattice.graph import SPOKEN, Graph
+from ..result import Letter, Word
+
+_LEAST_EXTRA = 2.0  # letters in one stretch, each counted by its probability; less is a frayed edge of a word
+_LETTERS_PER_SIGN = 20  # the most that a digit, or a sign such as ﷺ, is taken to be said in
+
+
+def match_and_extra(
+    graph: Graph, rows: np.ndarray, heard: np.ndarray, readings: np.ndarray, frame_duration: float
+) -> tuple[float, list[Word]]:
+    """`Result.match` and `Result.extra`, given the `heard` claims and each unit's reading."""
+    signs = np.append(0, (graph.units.field("sound") == SPOKEN).cumsum())
+    offsets = np.append(0, np.diff(graph.units.form_bounds)[graph.units.ids, readings].cumsum())
+    extra: list[Word] = []
+    for before, after in pairwise(heard):
+        letters = after["speech_before"] - before["speech_after"]
+        if letters > _LETTERS_PER_SIGN * (signs[after["first_unit"]] - signs[before["end_unit"]]):
+            offset = int(offsets[before["end_unit"]])
+            words = free_words(graph, rows, range(before["end"], after["start"]), frame_duration, offset)
+            if sum(letter.confidence for word in words for letter in word.letters) >= _LEAST_EXTRA:
+                extra += words
+    found, written = int((heard["text_after"] - heard["text_before"]).sum()), int(heard[-1]["text_after"])
+    spoken = found + sum(len(word.letters) for word in extra)
+    return found**2 / (written * spoken) if found else 0.0, extra
+
+
+def free_words(graph: Graph, rows: np.ndarray, frames: range, frame_duration: float, offset: int = 0) -> list[Word]:
+    """The words that the best token of each frame spells. A letter's confidence is its own token's probability."""
+    words: list[list[Letter]] = [[]]
+    for token, group in groupby(frames, rows["greedy"].__getitem__):
+        run = list(group)
+        if token == graph.columns.blank or (run[0] and rows["greedy"][run[0] - 1] == token):
+            continue
+        best = rows["blank"][run] + np.diff(rows["blank_regret"][run[0] : run[-1] + 2])
+        start, end = (round(frame * frame_duration, 4) for frame in (run[0], run[-1] + 1))
+        for character in graph.spellings[token]:
+            if character == " ":
+                words.append([])
+            elif character.isalpha():
+                words[-1].append(Letter(character, offset, start, end, math.exp(min(best.max(), 0)), {}))
+            elif words[-1]:
+                words[-1][-1].text, words[-1][-1].end = normalize("NFC", words[-1][-1].text + character), end
+    return [
+        Word("".join(x.text for x in word), offset, word[0].start, word[-1].end, _product(word), True, word)
+        for word in words
+        if word
+    ]
+
+
+def _product(letters: list[Letter]) -> float:
+    return math.prod(letter.confidence for letter in letters)
