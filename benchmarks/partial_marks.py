@@ -16,7 +16,7 @@ import torch
 
 from ctcdiac import build_lattice, metrics, viterbi
 from ctcdiac.acoustic.features import RATE
-from ctcdiac.acoustic.network import Network
+from ctcdiac.acoustic.network import Network, Shape
 from ctcdiac.acoustic.targets import Spelling, encode
 from ctcdiac.manifest import read_manifest
 from ctcdiac.orthography.arabic import ARABIC
@@ -25,7 +25,7 @@ from ctcdiac.training.data import read_clips
 from ctcdiac.training.known import as_weights, known_readings
 from ctcdiac.training.loss import lattice_loss
 from ctcdiac.training.recipe.learners import Criterion, HeadLearner, optimize
-from ctcdiac.training.recipe.run import FROZEN, LONGEST
+from ctcdiac.training.recipe.run import LONGEST
 
 from .speech import percent, row
 
@@ -45,7 +45,7 @@ def train_head(way, clips, epochs, device):
     torch.manual_seed(0)
     speller = Spelling(ARABIC, special_tokens=way == "`<unkdiac>`")
     vocabulary = speller.vocabulary(clip.text for clip in clips)
-    learner = HeadLearner(Network(FROZEN, len(vocabulary)).to(device), Criterion(vocabulary, ARABIC.marks))
+    learner = HeadLearner(Network(Shape().frozen(), len(vocabulary)).to(device), Criterion(vocabulary, ARABIC.marks))
     if way == "lattice loss":
         lattices = {
             clip: build_lattice(clip.text, vocabulary, prior=as_weights(clip.text, clip.readings, ARABIC))
@@ -78,7 +78,7 @@ def main():
     parser.add_argument("--epochs", type=float, default=5)
     args = parser.parse_args()
     device = pick_device()
-    encoder = HeadLearner(Network(FROZEN, 1).to(device).eval(), None)
+    encoder = HeadLearner(Network(Shape().frozen(), 1).to(device).eval(), None)
 
     def keep(samples):
         return torch.from_numpy(samples).to(device).half()

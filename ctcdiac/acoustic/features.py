@@ -7,13 +7,13 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-RATE, WINDOW, HOP, MELS = 16_000, 400, 160, 80
+RATE, WINDOW, HOP = 16_000, 400, 160
 PEAK = 1.35  # where Whisper's features peak for speech at a usual level
 
 
-def features(samples: Tensor) -> Tensor:
-    """[clips, samples] -> [clips, ceil(samples / HOP), MELS]."""
-    return log_mel(power_spectrum(windows(samples)[:, :-1:HOP]))
+def features(samples: Tensor, mels: int = 80) -> Tensor:
+    """[clips, samples] -> [clips, ceil(samples / HOP), mels]."""
+    return log_mel(power_spectrum(windows(samples)[:, :-1:HOP]), mels)
 
 
 def windows(samples: Tensor) -> Tensor:
@@ -26,18 +26,18 @@ def power_spectrum(windows: Tensor) -> Tensor:
     return spectrum.real.square() + spectrum.imag.square()
 
 
-def log_mel(power: Tensor) -> Tensor:
-    """The top 80 dB below each clip's peak, so that the recording level does not matter."""
-    level = (power @ _filters(power.device)).clamp(min=1e-14).log10()
-    peak = level.amax((1, 2), keepdim=True).clamp(min=-6)  # digital silence stays silent
+def log_mel(power: Tensor, mels: int, headroom: Tensor | float = 0) -> Tensor:
+    """The top 80 dB below each clip's peak, so that the level does not matter. `headroom` raises the peak, in bels."""
+    level = (power @ _filters(mels, power.device)).clamp(min=1e-14).log10()
+    peak = level.amax((1, 2), keepdim=True).clamp(min=-6) + headroom  # digital silence stays silent
     return (level - peak).clamp(min=-8) / 4 + PEAK
 
 
 @cache
-def _filters(device: torch.device) -> Tensor:
+def _filters(count: int, device: torch.device) -> Tensor:
     """Slaney's triangles: evenly spaced up to 1 kHz (15 mel), and logarithmically above."""
     step = np.log(6.4) / 27
-    mels = np.linspace(0, 15 + np.log(RATE / 2000) / step, MELS + 2)
+    mels = np.linspace(0, 15 + np.log(RATE / 2000) / step, count + 2)
     edges = np.where(mels < 15, mels * 200 / 3, 1000 * np.exp((mels - 15) * step))
     hertz = np.fft.rfftfreq(WINDOW, 1 / RATE)
     triangles = [

@@ -3,20 +3,25 @@
 Whisper's own weights are buffers that are never trained or saved: `state_dict` holds what is ours.
 """
 
-from dataclasses import dataclass
+import json
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import torch
 from safetensors import safe_open
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from ..errors import ModelError
 from ..runtime.layers import linear
 from .features import HOP
-from .hub import fetch, loading
+from .hub import fetch, loading, locate
 
 STRIDE = 2 * HOP  # samples a frame
 HEAD_SIZE = 64  # of attention, in every Whisper model
 DROPOUT = 0.1
+LARGE = 12  # an encoder with more layers than this is larger than whisper-small
 
 
 @dataclass(frozen=True)
@@ -24,13 +29,41 @@ class Shape:
     """Which Whisper checkpoint, how many of its layers, and the sizes of what is added to it."""
 
     encoder: str = "openai/whisper-base"
-    revision: str = "e37978b90ca9030d5170a5c07aadb050351a65bb"
+    revision: str | None = "e37978b90ca9030d5170a5c07aadb050351a65bb"  # None for a folder
     layers: int = 6
     tap: int = 2  # the head reads this layer and the last
     pooled: bool = True  # the layers above the tap run at half the frame rate
     rank: int = 96
     width: int = 256
     blocks: int = 3
+
+    @classmethod
+    def of(cls, encoder: str) -> "Shape":
+        """The shape that suits a Whisper checkpoint: a folder, or a hub name, which is pinned to its revision."""
+        if encoder == cls.encoder:
+            return cls()
+        with loading(encoder):
+            if local := os.path.isdir(folder := os.path.abspath(os.path.expanduser(encoder))):
+                encoder = folder
+            path = Path(encoder if local else locate(encoder), "config.json")
+            path = path if local else Path(fetch(encoder, path.name, None))
+            config = json.loads(path.read_bytes())
+            if (
+                config.get("model_type") != "whisper"
+                or config["d_model"] != HEAD_SIZE * config["encoder_attention_heads"]
+            ):
+                raise ModelError(f"{encoder} is not a Whisper model, with attention heads of size {HEAD_SIZE}")
+            layers = config["encoder_layers"]
+        shape = cls(encoder, None if local else path.parent.name, layers, max(layers // 3, 1))
+        return (
+            replace(shape, layers=3 * layers // 4, tap=3 * layers // 16, rank=16, width=384)
+            if layers > LARGE
+            else shape
+        )
+
+    def frozen(self) -> "Shape":
+        """With the encoder as Whisper was trained."""
+        return replace(self, tap=2 * self.layers // 3, pooled=False, rank=0)
 
 
 class Network(nn.Module):
@@ -62,7 +95,7 @@ class Encoder(nn.Module):
         self.conv1, self.conv2 = (Adapted(weights, name, shape.rank) for name in ("conv1", "conv2"))
         self.register_buffer("positions", weights["embed_positions.weight"], persistent=False)
         self.layers = nn.Sequential(*(Layer(weights, f"layers.{i}", shape.rank) for i in range(shape.layers)))
-        self.tap, self.pooled = shape.tap, shape.pooled
+        self.tap, self.pooled, self.mels = shape.tap, shape.pooled, weights["conv1.weight"].shape[1]
 
     def forward(self, features: Tensor) -> Tensor:
         x = F.gelu(self.conv1(_triples(features, stride=1)))
@@ -107,15 +140,13 @@ class Adapted(nn.Module):
         self.down = nn.Parameter(torch.randn(rank, inputs) / inputs**0.5)
         self.up = nn.Parameter(torch.zeros(outputs, rank))
 
-    def weight(self) -> Tensor:
-        return self.frozen + self.up @ self.down if len(self.down) else self.frozen
-
     def merged(self) -> nn.Linear:
         """The same layer with the correction folded in, where it costs nothing to run."""
-        return linear(self.weight(), self.bias)
+        return linear(self.frozen + self.up @ self.down, self.bias)
 
     def forward(self, x: Tensor) -> Tensor:
-        return F.linear(x, self.weight(), self.bias)
+        y = F.linear(x, self.frozen, self.bias)
+        return y + F.linear(F.linear(x, self.down), self.up) if len(self.down) else y
 
 
 class Block(nn.Module):
@@ -149,15 +180,39 @@ def _norm(weights: dict[str, Tensor], name: str) -> nn.LayerNorm:
 
 def _pretrained(shape: Shape) -> dict[str, Tensor]:
     """The checkpoint's encoder, with each layer's query, key and value projections joined into one."""
-    prefix = "model.encoder."
+    weights = {}
     with loading(shape.encoder):
-        path = fetch(shape.encoder, "model.safetensors", shape.revision)
-        with safe_open(path, "pt") as file:
-            names = [name for name in file.keys() if name.startswith(prefix)]  # noqa: SIM118 (not a dict)
-            weights = {name.removeprefix(prefix): file.get_tensor(name).float() for name in names}
+        for path in _weight_files(shape):
+            with safe_open(path, "pt") as file:
+                for key in file.keys():  # noqa: SIM118 (not a dict)
+                    side, _, name = key.removeprefix("model.").partition(".")
+                    if side == "encoder" and not (
+                        name.startswith("layers.") and int(name.split(".")[1]) >= shape.layers
+                    ):
+                        weights[name] = file.get_tensor(key).float()
     for layer in range(shape.layers):
         name = f"layers.{layer}.self_attn"
         weights[f"{name}.k_proj.bias"] = torch.zeros_like(weights[f"{name}.q_proj.bias"])
         for part in ("weight", "bias"):
             weights[f"{name}.qkv_proj.{part}"] = torch.cat([weights.pop(f"{name}.{p}_proj.{part}") for p in "qkv"])
     return weights
+
+
+def _weight_files(shape: Shape) -> list[str]:
+    """The checkpoint's one file, or else the shards that hold its encoder."""
+
+    def find(name: str) -> str:
+        if shape.revision:
+            return fetch(shape.encoder, name, shape.revision)
+        if not os.path.isfile(path := os.path.join(shape.encoder, name)):
+            raise ModelError(f"cannot load the encoder: there is no {path}")
+        return path
+
+    try:
+        return [find("model.safetensors")]
+    except ModelError as error:
+        try:
+            shards = json.loads(Path(find("model.safetensors.index.json")).read_bytes())["weight_map"]
+        except ModelError:
+            raise error from error.__cause__
+    return [find(name) for name in {shard for key, shard in shards.items() if "encoder." in key}]

@@ -39,7 +39,8 @@ class WhisperCTC:
     def __call__(self, samples: np.ndarray) -> np.ndarray:
         """Mono float32 samples at 16 kHz -> log-probabilities, [frames, len(vocabulary)]."""
         device = self.network.encoder.positions.device
-        logits = self.network(features(torch.tensor(samples, dtype=torch.float32, device=device)[None]))
+        batch = torch.tensor(samples, dtype=torch.float32, device=device)[None]
+        logits = self.network(features(batch, self.network.encoder.mels))
         return logits[0].log_softmax(-1).cpu().numpy()
 
 

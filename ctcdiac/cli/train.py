@@ -1,4 +1,4 @@
-"""Train a model on manifests of marked transcripts, or adapt the built-in one to new voices."""
+"""Train a model on marked transcripts, or adapt the built-in one to new voices, whose transcripts may be bare."""
 
 import argparse
 import logging
@@ -7,17 +7,22 @@ from ..errors import InputError
 from ._options import add_column_options, column_options
 
 SHARED = ("epochs", "learning_rate", "seed")
-WHISPER = ("batch_seconds", "tune_encoder", "synthetic")
+WHISPER = ("batch_seconds", "tune_encoder", "synthetic", "encoder")
+MODELS, SOUNDS = ("start", "teacher"), ("untranscribed", "music")
 CHECKPOINT = ("batch_size", "unknown_marks", "spelling")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("manifests", nargs="+", metavar="MANIFEST", help="clips of up to 30 s, with their texts")
     parser.add_argument("-o", "--output", required=True, help="a new folder for the model")
-    parser.add_argument("--dev", metavar="MANIFEST", help="clips to report the DER on")
+    parser.add_argument(
+        "--dev", metavar="MANIFEST", help="clips to report the DER on or, if they are bare, the wrong letters"
+    )
     parser.add_argument("--language", default="ar", help="the texts' language code (default: ar)")
     add_column_options(parser)
-    parser.add_argument("--epochs", type=float, help="passes over the speech (default: 10)")
+    parser.add_argument(
+        "--epochs", type=float, help="passes over the speech (default: 10, and up to 2.5 hours to adapt a model)"
+    )
     parser.add_argument("--learning-rate", type=float, help="at its peak (default: suits the recipe)")
     parser.add_argument("--seed", type=int, help="(default: 0)")
     parser.add_argument("--device", help="cpu, cuda, ... (default: a GPU if there is one)")
@@ -26,8 +31,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     whisper.add_argument("--start", metavar="FOLDER", help="go on from this model, or from 'built-in'")
     whisper.add_argument("--batch-seconds", type=float, help="speech in one step (default: 30)")
     whisper.add_argument(
-        "--tune-encoder", action="store_true", default=None, help="train more than the head; wants a GPU"
+        "--tune-encoder",
+        action=argparse.BooleanOptionalAction,
+        help="train the encoder's adapters, not just the head (default: if the --start model has them)",
     )
+    whisper.add_argument(
+        "--encoder", metavar="NAME", help="a Whisper hub name or folder (default: openai/whisper-base)"
+    )
+    whisper.add_argument("--teacher", metavar="FOLDER", help="a model to label the texts, and to distil")
+    whisper.add_argument("--untranscribed", metavar="MANIFEST", help="speech in any language, for the teacher to label")
+    whisper.add_argument("--music", metavar="MANIFEST", help="to lay under the speech, and to stand for silence")
     whisper.add_argument("--synthetic", type=int, metavar="N", help="add N phrases of espeak-ng's Arabic")
 
     checkpoint = parser.add_argument_group("a Hugging Face CTC model")
@@ -45,12 +58,12 @@ def show_progress() -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ..manifest import read_manifest
+    from ..manifest import open_manifest, read_manifest
 
     def given(*names: str) -> dict:
         return {name: getattr(args, name) for name in names if getattr(args, name) is not None}
 
-    for name in given("start", *WHISPER) if args.checkpoint else given(*CHECKPOINT):
+    for name in given(*MODELS, *SOUNDS, *WHISPER) if args.checkpoint else given(*CHECKPOINT):
         relation = "does not go with" if args.checkpoint else "needs"
         raise InputError(f"--{name.replace('_', '-')} {relation} --checkpoint")
     columns = column_options(args)
@@ -66,4 +79,8 @@ def run(args: argparse.Namespace) -> None:
     else:
         from ..training.recipe import Settings, train
 
-        train(rows, args.output, start=args.start, settings=Settings(**given(*SHARED, *WHISPER)), **options)
+        for name, path in given(*SOUNDS).items():
+            options[name] = list(open_manifest(path, audio_column=args.audio_column))
+            if not options[name]:
+                raise InputError(f"--{name}: {path} holds no audio")
+        train(rows, args.output, settings=Settings(**given(*SHARED, *WHISPER)), **options, **given(*MODELS))

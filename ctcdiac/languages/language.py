@@ -20,7 +20,7 @@ class Language:
         prior: Loads its built-in text prior.
         rules: `rules(text, weights, pausal, ask, typed)` knows its endings and its spelling; see `arabic/rules.py`.
         standardize: Brings a marked text to the spelling that its models write.
-        label_weights: `label_weights(text, as_said)` tells training which readings a transcript allows.
+        label_weights: `label_weights(text, as_said, prior=None)` tells training which readings a transcript allows.
         synthetic_speech: `synthetic_speech(texts, count, rng)` gives marked phrases with their samples.
     """
 

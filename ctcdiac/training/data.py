@@ -8,16 +8,17 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..acoustic.targets import frames_needed, has_marks, without_ligatures
+from ..acoustic.targets import frames_needed, without_ligatures
 from ..errors import AudioError, Error, InputError, TrainingError
 from ..manifest import Row
+from ..manifest.folder import Folder
 from ..orthography import Orthography
-from .known import known_readings
+from .known import are_bare, known_readings
 
 log = logging.getLogger("ctcdiac")
 
@@ -45,7 +46,7 @@ class Clip:
 
 
 class Point(NamedTuple):
-    """`dev_error` is the DER of the audio alone or, with `spell`, the greedy token error rate."""
+    """`dev_error` is the DER of the audio alone, or the free output's wrong letters (bare text) or tokens (`spell`)."""
 
     epoch: float
     loss: float
@@ -91,6 +92,7 @@ def read_clips(
     rate: int,
     longest: float = math.inf,
     keep: Callable[[np.ndarray], Any] | None = None,
+    may_be_bare: bool = False,
 ) -> tuple[list[Clip], Report]:
     """The clips of the "training" or "dev" set, with no targets yet.
 
@@ -107,11 +109,32 @@ def read_clips(
         log.info(report.account(len(clips), name))
     if orthography and clips:
         texts = [without_ligatures(clip.text) for clip in clips]
-        if not has_marks(texts, orthography):  # they would teach none, or score a DER of 0
-            raise TrainingError(f"no {name} transcript has any {orthography.name} marks: check the language")
         for clip, text, readings in zip(clips, texts, known_readings(texts, orthography), strict=True):
             clip.text, clip.readings = text, readings
+        if not any(clip.readings for clip in clips):
+            raise TrainingError(f"no {name} transcript has any {orthography.name} letters: check the language")
+        if not may_be_bare and are_bare(clip.readings for clip in clips):  # they would teach none, or score 0
+            raise TrainingError(
+                f"the {name} transcripts have next to no {orthography.name} marks: check the language. "
+                "Bare text needs a model to label it: start from one (--start built-in), or name a --teacher"
+            )
     return clips, report
+
+
+def read_sounds(rows: Sequence[Row], name: str, rate: int) -> Iterator[np.ndarray]:
+    """The samples of rows whose text, if they have any, does not matter."""
+    report, count = Report(), 0
+    rows = [  # a folder's file with no transcript beside it is only a name
+        replace(row, content={"audio_filepath": row.content})
+        if isinstance(row.manifest, Folder) and isinstance(row.content, str)
+        else row
+        for row in rows
+    ]
+    for _, samples in readable(rows, rate, report.dropped, math.inf, transcribed=False):
+        count += 1
+        yield samples
+    if rows:
+        log.info(report.account(count, name))
 
 
 def with_targets(
@@ -135,14 +158,16 @@ def with_targets(
     return kept
 
 
-def readable(rows: Iterable[Row], rate: int, dropped: Counter[str], longest: float) -> Iterator[tuple[Row, np.ndarray]]:
+def readable(
+    rows: Iterable[Row], rate: int, dropped: Counter[str], longest: float, transcribed: bool = True
+) -> Iterator[tuple[Row, np.ndarray]]:
     """Each row that has words and up to `longest` seconds of audio, with its samples. `dropped` counts the others."""
 
     def read(row: Row) -> np.ndarray | tuple[str, Error | None]:
         try:
-            if not any(map(str.isalpha, row.text)):
+            if transcribed and not any(map(str.isalpha, row.text)):
                 return "no letters in the text", None
-            if any(map(str.isdigit, row.text)):
+            if transcribed and any(map(str.isdigit, row.text)):
                 return "digits, which do not say how they were spoken", None
             samples = row.samples(rate)
         except InputError as error:

@@ -1,6 +1,8 @@
 """Which letters of a transcript are known to be bare, and which were only left unmarked."""
 
-from collections.abc import Sequence
+import itertools
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from unicodedata import normalize
 
 import numpy as np
@@ -10,6 +12,7 @@ from ..languages import get_language
 from ..orthography import Orthography, Unit
 
 FULL_COVERAGE = 0.7  # fully vowelled text marks about four letters in five
+STRAY_MARKS = 0.05  # for each unknown letter; bare Arabic has the odd tanwin or shadda
 
 
 def known_readings(texts: Sequence[str], orthography: Orthography) -> list[list[int]]:
@@ -34,6 +37,12 @@ def known_readings(texts: Sequence[str], orthography: Orthography) -> list[list[
         ]
         for units, flags in zip(slots, whole, strict=True)
     ]
+
+
+def are_bare(readings: Iterable[Sequence[int]]) -> bool:
+    """Whether texts with these `known_readings` have too few marks to learn from, or to be scored by."""
+    counts = Counter(map(np.sign, itertools.chain.from_iterable(readings)))
+    return counts[1] <= STRAY_MARKS * counts[UNKNOWN]
 
 
 def as_weights(text: str, readings: Sequence[int], orthography: Orthography) -> np.ndarray:
@@ -62,6 +71,6 @@ def _by_coverage(texts: Sequence[str], slots: list[list[Unit]], orthography: Ort
         ]
     rate = sum(map(sum, marks)) / max(1, sum(map(len, filter(any, marks))))
     return [
-        [any(marked) or (1 - rate) ** len(marked) > 1e-3] * len(units)
+        [any(marked) or (rate > 0 and (1 - rate) ** len(marked) > 1e-3)] * len(units)
         for units, marked in zip(slots, marks, strict=True)
     ]

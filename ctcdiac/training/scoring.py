@@ -7,7 +7,7 @@ from contextlib import suppress
 import numpy as np
 
 from ..acoustic.targets import UNKNOWN
-from ..errors import AlignmentError, require
+from ..errors import AlignmentError
 from ..lattice import build_lattice
 from ..orthography import Orthography
 from ..search import viterbi
@@ -31,7 +31,38 @@ def dev_der(
 
 def token_error_rate(targets: Sequence[Sequence[str]], outputs: Iterable[np.ndarray], vocabulary: Vocabulary) -> float:
     """That of the model's free output."""
-    distance = require("rapidfuzz.distance", extra="align").Levenshtein.distance
-    paths = ((column for column, _ in itertools.groupby(log_probs.argmax(1))) for log_probs in outputs)
-    written = ([vocabulary.tokens[column] for column in path if column != vocabulary.blank] for path in paths)
-    return sum(map(distance, targets, written)) / max(sum(map(len, targets)), 1)
+    return _error_rate(targets, (_free_output(log_probs, vocabulary) for log_probs in outputs))
+
+
+def letter_error_rate(
+    texts: Sequence[str], outputs: Iterable[np.ndarray], vocabulary: Vocabulary, orthography: Orthography
+) -> float:
+    """The share of the letters that are wrong in the model's free output. Marks and spaces do not count."""
+
+    def letters(text: str) -> list[str]:
+        return [unit.letter for unit in orthography.slots(text)]
+
+    written = ("".join(_free_output(log_probs, vocabulary)) for log_probs in outputs)
+    return _error_rate(list(map(letters, texts)), map(letters, written))
+
+
+def _free_output(log_probs: np.ndarray, vocabulary: Vocabulary) -> list[str]:
+    path = (column for column, _ in itertools.groupby(log_probs.argmax(1)))
+    return [vocabulary.tokens[column] for column in path if column != vocabulary.blank]
+
+
+def _error_rate(targets: Sequence[Sequence[str]], written: Iterable[Sequence[str]]) -> float:
+    return sum(map(_edit_distance, targets, written)) / max(sum(map(len, targets)), 1)
+
+
+def _edit_distance(first: Sequence[str], second: Sequence[str]) -> int:
+    """
+    >>> _edit_distance("kitten", "sitting")
+    3
+    """
+    row = list(range(len(second) + 1))
+    for token in first:
+        above, row = row, [row[0] + 1]
+        for i, other in enumerate(second):
+            row.append(min(above[i] + (token != other), above[i + 1] + 1, row[i] + 1))
+    return row[-1]

@@ -322,7 +322,7 @@ def test_unusable_rows_are_counted_and_dropped(tmp_path, rows, checkpoint, no_bl
     assert "a.jsonl, line 9: 'text' is empty" in caplog.text
     with pytest.raises(TrainingError, match=r"only 1 of 6 training rows.*text too long"):
         finetune(mixed[5:], tmp_path / "few", checkpoint)
-    with pytest.raises(TrainingError, match="no training transcript has any Arabic marks"):
+    with pytest.raises(TrainingError, match="training transcripts have next to no Arabic marks"):
         finetune(rows[:8], tmp_path / "bare", checkpoint)
 
 

@@ -9,21 +9,37 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from ...acoustic.features import MELS, RATE, WINDOW, log_mel, power_spectrum, windows
+from ...acoustic.features import RATE, WINDOW, log_mel, power_spectrum, windows
 
 BINS = WINDOW // 2 + 1
 ECHO = RATE // 2  # samples of a room's response
 ENVELOPE = 30  # cepstral coefficients that belong to the vocal tract, not to the pitch
 
 
-def augmented_features(samples: Tensor, lengths: Tensor, frames: int, views: int) -> Tensor:
-    """Features [views * clips, frames, mels]. Each clip is stretched to `frames`, alike in all its views."""
+def frame_centres(samples: Tensor, lengths: Tensor, frames: int) -> Tensor:
+    """The samples at which to read each clip, [clips, frames], to stretch it at an uneven pace."""
     pace = (0.2 * _smooth(samples, 1 + frames // 30, frames)).exp().cumsum(1)
-    centres = ((pace - pace[:, :1]) / pace[:, -1:] * lengths[:, None]).long().repeat(views, 1)
-    samples = _overdrive(_reverberate(samples.repeat(views, 1)))
-    clips = torch.arange(len(samples), device=samples.device)[:, None]
-    power = power_spectrum(windows(samples)[clips, centres])
-    return _mask(log_mel(_transmit(_add_noise(_change_voice(power)))))
+    return ((pace - pace[:, :1]) / pace[:, -1:] * lengths[:, None]).long()
+
+
+def spectrum_at(samples: Tensor, centres: Tensor) -> Tensor:
+    return power_spectrum(windows(samples)[torch.arange(len(samples), device=samples.device)[:, None], centres])
+
+
+def augmented_features(samples: Tensor, centres: Tensor, mels: int, music: Tensor | None = None) -> Tensor:
+    """Features [clips, frames, mels]. The clips are damaged at random, and their timing is kept."""
+    if music is not None:
+        samples = _add_music(samples, music)
+    power = _transmit(_add_noise(_change_voice(spectrum_at(_overdrive(_reverberate(samples)), centres))))
+    thump = _uniform(power, 0, 4.5) * _chance(power, 0.06)  # on the microphone: speech is then far below the peak
+    return _mask(log_mel(power, mels, thump))
+
+
+def _add_music(samples: Tensor, music: Tensor) -> Tensor:
+    starts = torch.randint(len(music), (len(samples), 1), device=samples.device)
+    tune = F.normalize(music[(starts + torch.arange(samples.shape[1], device=samples.device)) % len(music)].float())
+    level = samples.norm(dim=1, keepdim=True) * _power(_uniform(samples, -25, -4)).sqrt()
+    return samples + tune * level * _chance(samples, 0.12)
 
 
 def _reverberate(samples: Tensor) -> Tensor:
@@ -88,12 +104,12 @@ def _transmit(power: Tensor) -> Tensor:
 
 def _mask(features: Tensor) -> Tensor:
     """SpecAugment, with time masks shorter than a syllable: longer ones would teach guessing."""
-    clips, frames, _ = features.shape
-    mels = torch.arange(MELS, device=features.device)
+    clips, frames, bands = features.shape
+    mels = torch.arange(bands, device=features.device)
     hidden = torch.rand(clips, 1, frames, device=features.device) < _uniform(features, 0, 0.02)
     hidden = F.max_pool1d(hidden.float(), 5, 1, 2).mT > 0
     for _ in range(2):
-        hidden = hidden | ((mels - _uniform(features, 0, MELS)).abs() < _uniform(features, -2, 7))
+        hidden = hidden | ((mels - _uniform(features, 0, bands)).abs() < _uniform(features, -2, 7))
     return torch.where(hidden, features.mean((1, 2), keepdim=True), features)
 
 

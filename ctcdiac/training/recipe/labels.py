@@ -2,13 +2,14 @@
 
 A transcript leaves marks out, and writes endings that a pause silences. A model that is taught those endings
 learns to guess instead of listening. So it first trains with a wildcard in each doubtful place, and then
-fills the wildcards in itself.
+fills the wildcards in itself, with the language's prior, wherever the two are sure.
 """
 
 import itertools
 import statistics
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -16,12 +17,18 @@ from ...acoustic.features import RATE
 from ...acoustic.targets import UNKNOWN, UNKNOWN_MARK, Spelling
 from ...languages import Language
 from ...lattice import build_lattice
-from ...search import viterbi
+from ...search import posterior_decode, viterbi
+from ...search.inputs import normalize
 from ...vocabulary import Vocabulary
 from ..data import Clip, Report
-from ..known import as_weights
+from ..known import are_bare, as_weights
 
-WILDCARD = -1  # a target that any marks, or none, satisfy
+# Targets that any marks satisfy. Only the first accepts none too: on a letter that cannot be bare, that
+# would teach the model that writing nothing is safe.
+WILDCARD, SOME_MARK = -1, -2
+SURE = 0.8  # the probability from which a reading is taught
+ACOUSTIC_SCALE = 0.7  # against the prior
+WRONG_TEXT = 3.3  # nats a token: another sentence fits worse than this, and a voice that is hard to hear fits better
 
 
 class Labeller:
@@ -33,40 +40,57 @@ class Labeller:
 
     def __init__(self, language: Language, vocabulary: Vocabulary, as_said: bool) -> None:
         self.language, self.vocabulary, self.as_said = language, vocabulary, as_said
-        self._columns = {token: column for column, token in enumerate(vocabulary.tokens)} | {UNKNOWN_MARK: WILDCARD}
+        self._columns = {token: column for column, token in enumerate(vocabulary.tokens)}
+        self._weights: dict[str, np.ndarray] = {}
 
-    def targets(self, text: str, readings: Sequence[int] = ()) -> list[list[int]]:
-        """The target of each spoken word, by default exactly as it is marked."""
-        words = Spelling(self.language.orthography).words(text, readings)
-        return [[self._columns[token] for token in word] for word in words]
+    def targets(self, text: str, readings: Sequence[int] = (), wildcards: Iterable[int] = ()) -> list[list[int]]:
+        """The target of each spoken word, by default exactly as it is marked. `wildcards` stand for `UNKNOWN`s."""
+        words, wild = Spelling(self.language.orthography).words(text, readings), iter(wildcards)
+        return [[next(wild) if token == UNKNOWN_MARK else self._columns[token] for token in word] for word in words]
 
     def written(self, clip: Clip) -> list[list[int]]:
         """The targets with a wildcard wherever the transcript leaves a doubt."""
-        likely = self._weights(clip) == 0
-        return self.targets(clip.text, np.where(likely.sum(1) == 1, likely.argmax(1), UNKNOWN).tolist())
+        likely = self._allowed(clip) == 0
+        return self._doubting(clip, likely.argmax(1), likely.sum(1) == 1)
 
     def heard(self, clip: Clip, log_probs: np.ndarray) -> tuple[Clip, float]:
         """`clip` with the readings and word times that fit the audio best, and the misfit in nats a token."""
         orthography = self.language.orthography
-        lattice = build_lattice(
-            orthography.strip(clip.text), self.vocabulary, language=orthography, prior=self._weights(clip)
-        )
-        result = viterbi(log_probs, lattice)
-        targets, spoken = self.targets(result.text), [word for word in result.words if self.targets(word.text)]
+        build = partial(build_lattice, orthography.strip(clip.text), self.vocabulary, language=orthography)
+        result = posterior_decode(normalize(log_probs, ACOUSTIC_SCALE), build(prior=self._expected(clip)))
+        readings = [unit.reading for unit in orthography.slots(result.text)]
+        sure = [letter.confidence >= SURE for word in result.words for letter in word.letters]
+        targets = self._doubting(clip, np.array(readings, int), np.array(sure, bool))
+        spoken = [word for word in result.words if self.targets(word.text)]
         between = ((before.end + after.start) / 2 for before, after in itertools.pairwise(spoken))
         cuts = tuple(round(seconds * RATE) for seconds in (0, *between, clip.seconds))
-        misfit = (float(log_probs.max(1).sum()) - result.score) / sum(map(len, targets))
-        return replace(clip, words=targets, cuts=cuts), misfit
+        fit = viterbi(log_probs, build(prior=self._allowed(clip))).score
+        return replace(clip, words=targets, cuts=cuts), (float(log_probs.max(1).sum()) - fit) / sum(map(len, targets))
 
     def relabelled(self, clips: Sequence[Clip], log_probs: Sequence[np.ndarray], report: Report) -> list[Clip]:
         """The clips as they are `heard`, without those that fit their text far worse than most."""
         heard = list(map(self.heard, clips, log_probs))
-        limit = 1 + 4 * statistics.median(misfit for _, misfit in heard)
+        limit = 1 + 1.25 * statistics.median(misfit for _, misfit in heard)
+        if are_bare(clip.readings for clip in clips):  # the model must hear something of a text to label it
+            limit = min(limit, WRONG_TEXT)
         report.dropped.update("text is not what was said" for _, misfit in heard if misfit > limit)
         return [clip for clip, misfit in heard if misfit <= limit]
 
-    def _weights(self, clip: Clip) -> np.ndarray:
+    def _doubting(self, clip: Clip, readings: np.ndarray, sure: np.ndarray) -> list[list[int]]:
+        wildcards = np.where(self._expected(clip)[~sure, 0] > -np.inf, WILDCARD, SOME_MARK)
+        return self.targets(clip.text, np.where(sure, readings, UNKNOWN).tolist(), wildcards.tolist())
+
+    def _allowed(self, clip: Clip) -> np.ndarray:
         """For each slot, 0 for the readings that may well have been said, and less for the others."""
         if self.language.label_weights:  # these also bring the text to one spelling
             return self.language.label_weights(clip.text, self.as_said)
         return as_weights(clip.text, clip.readings, self.language.orthography)
+
+    def _expected(self, clip: Clip) -> np.ndarray:
+        """The same, with the prior's opinion of what the transcript leaves open."""
+        language, text = self.language, clip.text
+        if not (language.prior and language.label_weights):
+            return self._allowed(clip)
+        if text not in self._weights:
+            self._weights[text] = language.label_weights(text, self.as_said, language.prior()(text))
+        return self._weights[text]

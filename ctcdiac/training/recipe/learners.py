@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,20 +13,22 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.utils.rnn import pad_sequence
 from tqdm import tqdm, trange
 
-from ...acoustic.features import HOP, RATE, features
-from ...acoustic.network import STRIDE, Network
+from ...acoustic.features import HOP, RATE, features, log_mel
+from ...acoustic.network import LARGE, STRIDE, Adapted, Network
 from ...acoustic.targets import DELIMITER
+from ...errors import InputError
+from ...runtime import layers
 from ...vocabulary import Vocabulary
 from ..data import Clip
 from ..guards import check_loss
 from . import splicing
-from .augment import augmented_features
-from .labels import WILDCARD
+from .augment import augmented_features, frame_centres, spectrum_at
 
 WARM_UP = 0.08
 CHECK_EVERY = 25  # steps: reading the loss makes a GPU wait
-ADAPTER_RATE = 0.1  # the encoder's learning rate, as a share of the head's
 CONSISTENCY = 0.2  # how much two views of one utterance must agree (Yao et al., CR-CTC, 2024)
+TAUGHT_CTC = 0.3  # how much the transcript counts beside a teacher
+UNTRANSCRIBED = 0.15  # of the batches
 # Not cuDNN's, which compiles for each new shape.
 ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
@@ -50,6 +52,7 @@ def optimize(
         optimizer.step()
         optimizer.zero_grad()
         recent.append(loss.detach())
+        del loss  # a live autograd graph can break the recording of the next CUDA graph
         due = int(share * reports) > reported
         if due or step % CHECK_EVERY == 0:
             check_loss(mean := torch.stack(recent).mean().item(), step)
@@ -66,17 +69,19 @@ class Criterion:
     def __init__(self, vocabulary: Vocabulary, marks: frozenset[str]) -> None:
         tokens = vocabulary.tokens
         self.blank, self.delimiter = vocabulary.blank, tokens.index(DELIMITER)
-        self.wild = [self.blank, *(column for column, token in enumerate(tokens) if set(token) <= marks)]
+        self.marks = [column for column, token in enumerate(tokens) if set(token) <= marks]
 
     def __call__(self, log_probs: Tensor, frames: list[int], words: Sequence[list[list[int]]]) -> Tensor:
         targets = [[column for word in row for column in (self.delimiter, *word)][1:] for row in words]
         columns = torch.tensor([column for target in targets for column in target], dtype=torch.long)
-        columns[columns == WILDCARD] = log_probs.shape[-1]
-        wildcard = log_probs[..., self.wild].logsumexp(-1, keepdim=True)
-        extended = torch.cat([log_probs, wildcard], -1).log_softmax(-1).transpose(0, 1)
+        # Two more columns, which SOME_MARK and WILDCARD count from the end. With no marks, neither is a target.
+        wild = (self.marks or [self.blank], [self.blank, *self.marks])
+        wildcards = torch.stack([log_probs[..., accepted].logsumexp(-1) for accepted in wild], -1)
+        extended = torch.cat([log_probs, wildcards], -1).log_softmax(-1).transpose(0, 1)
+        columns %= extended.shape[-1]
         lengths = torch.tensor(frames), torch.tensor([len(target) for target in targets])
         # ctc_loss's gradient is right only for frames that sum to 1: scale them to it, and the loss back.
-        surplus = wildcard.exp().log1p().squeeze(-1)
+        surplus = wildcards.exp().sum(-1).log1p()
         losses = F.ctc_loss(extended, columns.to(log_probs.device), *lengths, self.blank, "none", True)
         inside = (torch.arange(log_probs.shape[1]) < lengths[0][:, None]).to(log_probs.device)
         return (losses - (surplus * inside).sum(1) * (losses > 0)).sum() / sum(frames)
@@ -92,7 +97,8 @@ class HeadLearner:
         return [{"params": self.network.head.parameters(), "lr": rate}]
 
     def prepare(self, clips: Sequence[Clip]) -> list[Clip]:
-        states = _run([clip.audio for clip in clips], lambda batch: self.network.encoder(features(batch)).half())
+        encoder = self.network.encoder
+        states = _run([clip.audio for clip in clips], lambda batch: encoder(features(batch, encoder.mels)).half())
         return [replace(clip, audio=audio) for clip, audio in zip(clips, states, strict=True)]
 
     @torch.no_grad()
@@ -119,54 +125,116 @@ class HeadLearner:
         return pad_sequence(list(logits.log_softmax(-1).split(frames)), batch_first=True), frames
 
 
-class FullLearner:
-    """Trains the encoder's adapters too, on spliced and augmented speech: for a GPU."""
+@dataclass
+class Aids:
+    """What a `FullLearner` may learn from, beside the clips.
 
-    def __init__(self, network: Network, criterion: Criterion, synthetic: Sequence[Clip]) -> None:
-        self.network, self.criterion, self.synthetic = network, criterion, synthetic
-        self._passes: dict[int, Callable[..., Tensor]] = {}
-        self._pool = torch.cuda.graph_pool_handle() if network.encoder.positions.is_cuda else None
+    Attributes:
+        teacher: From `as_teacher`. The network learns to give its frames.
+        untranscribed: Clips that only the teacher labels.
+        music: Samples, to lay under speech and to stand alone.
+    """
+
+    synthetic: Sequence[Clip] = ()
+    teacher: Network | None = None
+    untranscribed: Sequence[Clip] = ()
+    music: Tensor | None = None
+
+
+class FullLearner:
+    """Trains the encoder's adapters too, on spliced and augmented speech, at a share of the head's learning rate."""
+
+    def __init__(self, network: Network, criterion: Criterion, aids: Aids, adapter_rate: float) -> None:
+        self.network, self.criterion, self.aids, self.adapter_rate = network, criterion, aids, adapter_rate
+        self._passes: dict[int, Callable[..., tuple[Tensor, Tensor]]] = {}
+        graphed = network.encoder.positions.is_cuda and network.shape.layers <= LARGE
+        self._pool = torch.cuda.graph_pool_handle() if graphed else None
 
     def parameter_groups(self, rate: float) -> list[dict]:
         return [
             {"params": self.network.head.parameters(), "lr": rate},
-            {"params": self.network.encoder.parameters(), "lr": rate * ADAPTER_RATE},
+            {"params": self.network.encoder.parameters(), "lr": rate * self.adapter_rate},
         ]
 
     def prepare(self, clips: Sequence[Clip]) -> list[Clip]:
         return list(clips)
 
     def log_probs(self, clips: Sequence[Clip]) -> list[np.ndarray]:
-        outputs = _run([clip.audio for clip in clips], lambda x: _log_probs(self.network, features(x)).cpu())
-        return [output.numpy() for output in outputs]
+        return listen(self.network, clips)
 
     def losses(self, clips: Sequence[Clip], seconds: float, rng: random.Random) -> Iterator[Tensor]:
-        weight = CONSISTENCY if clips[0].cuts else 0  # before it can align, a model would agree on blanks
-        for batch in splicing.batches(clips, self.synthetic, seconds / 2, rng):
-            log_probs = self._pass(batch)(batch.samples, batch.lengths)
-            other = log_probs.detach().roll(len(batch.words), 0)
-            disagreement = F.kl_div(log_probs, other, reduction="none", log_target=True).sum(-1).mean()
-            frames = [log_probs.shape[1]] * len(log_probs)
-            yield self.criterion(log_probs, frames, batch.words * 2) + weight * disagreement
+        aids = self.aids
+        # Before it can align, a model's two views would agree on blanks.
+        weights = (TAUGHT_CTC, 1) if aids.teacher else (1, CONSISTENCY if clips[0].cuts else 0)
+        transcribed = splicing.batches(clips, aids.synthetic, seconds / 2, rng, aids.music)
+        untranscribed = splicing.batches(aids.untranscribed, (), seconds / 2, rng)
+        while True:
+            if aids.untranscribed and rng.random() < UNTRANSCRIBED:
+                batch = next(untranscribed)
+                yield self._pass(batch)(batch.samples, batch.lengths)[1]
+            else:
+                yield self._loss(next(transcribed), *weights)
 
-    def _pass(self, batch: splicing.Utterances) -> Callable[..., Tensor]:
-        """On a GPU each shape is recorded as a graph: its kernels take longer to launch than to run."""
+    def _loss(self, batch: splicing.Utterances, ctc_weight: float, distance_weight: float) -> Tensor:
+        log_probs, distance = self._pass(batch)(batch.samples, batch.lengths)
+        ctc = self.criterion(log_probs, [log_probs.shape[1]] * len(log_probs), batch.words * 2)
+        return ctc_weight * ctc + distance_weight * distance
+
+    def _pass(self, batch: splicing.Utterances) -> Callable[..., tuple[Tensor, Tensor]]:
+        """On a GPU each shape is recorded as a graph: a small model's kernels take longer to launch than to run."""
         if batch.frames not in self._passes:
-            module: Any = _TwoViews(self.network, batch.frames)
+            module: Any = _TwoViews(self.network, batch.frames, self.aids)
             if self._pool:
                 inputs = (batch.samples, batch.lengths)
-                module = torch.cuda.make_graphed_callables(module, inputs, num_warmup_iters=1, pool=self._pool)
+                module = torch.cuda.make_graphed_callables(
+                    module, inputs, num_warmup_iters=1, allow_unused_input=True, pool=self._pool
+                )
             self._passes[batch.frames] = module
         return self._passes[batch.frames]
 
 
 class _TwoViews(nn.Module):
-    def __init__(self, network: Network, frames: int) -> None:
-        super().__init__()
-        self.network, self.frames = network, frames
+    """Two damaged views' log-probabilities, and their distance from the teacher's, or else from each other's."""
 
-    def forward(self, samples: Tensor, lengths: Tensor) -> Tensor:
-        return _log_probs(self.network, augmented_features(samples, lengths, self.frames, views=2))
+    def __init__(self, network: Network, frames: int, aids: Aids) -> None:
+        super().__init__()
+        self.network, self.frames, self.aids = network, frames, aids
+
+    def forward(self, samples: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
+        centres = frame_centres(samples, lengths, self.frames)
+        views = augmented_features(
+            samples.repeat(2, 1), centres.repeat(2, 1), self.network.encoder.mels, self.aids.music
+        )
+        log_probs = _log_probs(self.network, views)
+        if teacher := self.aids.teacher:  # it hears the clean speech, on the same clock
+            aim = _log_probs(teacher, log_mel(spectrum_at(samples, centres), teacher.encoder.mels)).repeat(2, 1, 1)
+        else:
+            aim = log_probs.detach().roll(len(samples), 0)
+        return log_probs, F.kl_div(log_probs, aim, reduction="none", log_target=True).sum(-1).mean()
+
+
+def as_teacher(network: Network, vocabulary: Vocabulary, student: Vocabulary, device: torch.device) -> Network:
+    """`network`, frozen and with the student's columns. Two corpora's vocabularies differ in a few stray tokens."""
+    columns = {token: column for column, token in enumerate(vocabulary.tokens)}
+    lacking = [token for token in student.tokens if token not in columns]
+    if len(lacking) > len(student) / 10:
+        raise InputError(
+            f"the teacher spells otherwise: it lacks {len(lacking)} of its student's {len(student)} tokens"
+        )
+    last: Any = network.requires_grad_(False).head[-1]
+    rows = [columns.get(token, -1) for token in student.tokens]
+    network.head[-1] = layers.linear(F.pad(last.weight, (0, 0, 0, 1))[rows], F.pad(last.bias, (0, 1), value=-30)[rows])
+    layers.replace(network, Adapted, Adapted.merged)
+    if device.type == "cuda":  # once, where autocast would round it at each step
+        layers.replace(network, nn.Linear, nn.Linear.bfloat16)
+    return network.to(device).eval()
+
+
+def listen(network: Network, clips: Sequence[Clip]) -> list[np.ndarray]:
+    """The log-probabilities for each clip's samples."""
+    mels = network.encoder.mels
+    outputs = _run([clip.audio for clip in clips], lambda batch: _log_probs(network, features(batch, mels)).cpu())
+    return [output.numpy() for output in outputs]
 
 
 def _log_probs(network: Network, features: Tensor) -> Tensor:

@@ -18,7 +18,7 @@ LENGTHS = [8 * round(12.5 * 1.25**step) for step in range(16)]
 TEMPOS = (0.88, 1.3)  # most of the training speech is slower than talk
 ROOM = 1.6  # samples set aside for an utterance, in multiples of its stretched length
 LONGEST = 22 * RATE
-SYNTHETIC = 0.2  # of the pieces
+SYNTHETIC, MUSIC = 0.2, 0.04  # of the pieces
 
 
 class Utterances(NamedTuple):
@@ -29,11 +29,11 @@ class Utterances(NamedTuple):
 
 
 def batches(
-    clips: Sequence[Clip], synthetic: Sequence[Clip], seconds: float, rng: random.Random
+    clips: Sequence[Clip], synthetic: Sequence[Clip], seconds: float, rng: random.Random, music: Tensor | None = None
 ) -> Iterator[Utterances]:
-    """Batches of about `seconds` of speech."""
+    """Batches of about `seconds` of speech. Stretches of `music` stand between the words, as silence does."""
     silence = clips[0].audio.new_zeros(round(LENGTHS[-1] * HOP * ROOM))
-    pieces = _pieces(clips, synthetic, rng)
+    pieces = _pieces(clips, synthetic, music, rng)
     waiting = defaultdict(list)
     while True:
         parts, words = _utterance(pieces, silence, rng)
@@ -61,7 +61,7 @@ def _utterance(
     parts, length = [pause(0.3)], 0
     for samples, spoken in itertools.islice(pieces, rng.choice((1, 1, 1, 1, 2, 2, 3, 5, 9))):
         length += samples.shape[0] + parts[-1].shape[0]
-        if words and length > LONGEST:
+        if len(parts) > 1 and length > LONGEST:
             break
         parts += [samples, pause(0.4)]
         words += spoken
@@ -69,13 +69,16 @@ def _utterance(
 
 
 def _pieces(
-    clips: Sequence[Clip], synthetic: Sequence[Clip], rng: random.Random
+    clips: Sequence[Clip], synthetic: Sequence[Clip], music: Tensor | None, rng: random.Random
 ) -> Iterator[tuple[Tensor, list[list[int]]]]:
     seconds: Counter[str] = Counter()
     for clip in clips:
         seconds[clip.speaker] += math.ceil(clip.seconds)
     weights = list(itertools.accumulate(seconds[clip.speaker] ** -0.25 for clip in clips))  # for rare voices
     while True:
+        if music is not None and rng.random() < MUSIC:
+            start = rng.randrange(max(len(music) - 5 * RATE, 1))
+            yield music[start : start + rng.randint(RATE, 5 * RATE)], []
         clip = (
             rng.choice(synthetic)
             if synthetic and rng.random() < SYNTHETIC
