@@ -16,6 +16,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", type=Path, required=True, help="the JSON Lines file to write or resume")
     add_column_options(parser)
     parser.add_argument("--strip", action="store_true", help="ignore the marks that the texts already have")
+    parser.add_argument("--no-audio", action="store_true", help="let the text prior alone decide; needs no audio")
+    parser.add_argument("--transcribe", action="store_true", help="mark the model's own words; needs no text")
     parser.add_argument(
         "--workers", type=positive, help="clips worked on at once (default: one for each core, up to 8)"
     )
@@ -27,7 +29,7 @@ def run(args: argparse.Namespace) -> int:
     from ..corpus import run_job
     from ..corpus.output import read_records
 
-    options = column_options(args) | model_options(args)
+    options = column_options(args) | model_options(args) | {"no_audio": args.no_audio, "transcribe": args.transcribe}
     try:
         summary = run_job(args.manifest, args.output, strip=args.strip, workers=args.workers, ray=args.ray, **options)
     except KeyboardInterrupt:

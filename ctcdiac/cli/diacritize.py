@@ -1,4 +1,4 @@
-"""Restore the marks of one recording's transcript."""
+"""Restore the marks of one recording's transcript, transcribe a recording, or mark a text that has none."""
 
 import argparse
 import json
@@ -10,22 +10,45 @@ from ._options import add_model_options, model_options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("audio", help="an audio file")
-    parser.add_argument("text", help="its transcript")
+    parser.usage = "%(prog)s [options] audio [text]\n       %(prog)s [options] --no-audio text"
+    # With nargs="?", argparse would allow no option between the two.
+    parser.add_argument("audio", help="an audio file").required = False
+    parser.add_argument("text", help="its transcript (default: the model's own words)").required = False
     parser.add_argument("-f", "--text-file", action="store_true", help="text names a UTF-8 file; - is standard input")
+    parser.add_argument("--no-audio", action="store_true", help="let the text prior alone decide")
     parser.add_argument("--json", action="store_true", help="print words and letters with times and confidences")
     add_model_options(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    text = read_text(args.text).removesuffix("\n") if args.text_file else args.text
-    if not args.text_file and (text.endswith(".txt") or ("." in text and os.path.isfile(text))):
-        remedy = f"to read the transcript from it, pass --text-file {text}"
-        raise InputError(
-            f"{text} looks like a file: {remedy if os.path.exists(args.audio) else 'the audio comes first'}"
-        )
+    from ..corpus.batch import load_diacritizer
 
-    from ..diacritizer import Diacritizer
-
-    result = Diacritizer(**model_options(args))(args.audio, text)
+    audio, text = _audio_and_text(args)
+    diacritizer = load_diacritizer(args.no_audio, **model_options(args))
+    result = diacritizer.transcribe(audio) if text is None else diacritizer(audio, text)
     print(json.dumps(result.to_dict(), ensure_ascii=False) if args.json else result.text)
+
+
+def _audio_and_text(args: argparse.Namespace) -> tuple[str | None, str | None]:
+    from ..manifest.base import AUDIO_SUFFIXES
+
+    audio, text = args.audio, args.text
+    if args.no_audio:
+        if audio is None or text is not None or audio.lower().endswith(AUDIO_SUFFIXES):
+            raise InputError("--no-audio takes one text, in quotes, and no audio file")
+        audio, text = None, audio
+    elif audio is None:
+        raise InputError("give an audio file and its transcript, an audio file alone, or --no-audio and a text")
+    elif text is None:
+        if args.text_file or audio.endswith(".txt"):
+            raise InputError("a text file needs an audio file before it, or --no-audio --text-file")
+        if not os.path.exists(os.path.expanduser(audio)):
+            raise InputError(f"{audio}: no such audio file. To mark a text that has no recording, pass --no-audio")
+        return audio, None
+    if args.text_file:
+        return audio, read_text(text).removesuffix("\n")
+    if text.endswith(".txt") or ("." in text and os.path.isfile(text)):
+        remedy = f"to read the transcript from it, pass --text-file {text}"
+        is_swapped = audio is not None and not os.path.exists(audio)
+        raise InputError(f"{text} looks like a file: {'the audio comes first' if is_swapped else remedy}")
+    return audio, text

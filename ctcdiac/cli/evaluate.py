@@ -27,6 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--style", choices=("fadel", "zitouni"), default="fadel", help="zitouni also counts non-letters, as right"
     )
     parser.add_argument("--json", action="store_true", help="print the figures as JSON, in fractions")
+    parser.add_argument("--no-audio", action="store_true", help="score the text prior alone on the reference")
     add_column_options(parser)
     parser.add_argument("--hypothesis-column", help="the column of hypotheses (default: pred_text)")
     add_model_options(parser)
@@ -38,10 +39,10 @@ def run(args: argparse.Namespace) -> None:
 
     paths = filter(None, (args.reference, args.hypothesis, args.other))
     options = column_options(args) | model_options(args) | {"hypothesis_column": args.hypothesis_column}
-    report = evaluate_files(*paths, match=args.match, style=args.style, **options)
+    report = evaluate_files(*paths, match=args.match, style=args.style, no_audio=args.no_audio, **options)
     print(json.dumps(report, ensure_ascii=False, indent=2) if args.json else format_report(report))
     system = report["systems"][0]
     for error in system["errors"][:5]:
         print(error, file=sys.stderr)
-    if not args.hypothesis and not system["der"]["all"]["count"]:
+    if not (args.hypothesis or args.no_audio) and not system["der"]["all"]["count"]:
         print("No mark differs. A batch keeps the marks it is given, unless run with --strip.", file=sys.stderr)

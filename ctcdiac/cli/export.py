@@ -28,4 +28,7 @@ def run(args: argparse.Namespace) -> None:
 
     counts = export_job(args.job, args.output, corrections=args.corrections, format=args.format)
     failures = f"; {counts['failed']:,} failed in the job, and have no new marks or times" if counts["failed"] else ""
-    print(f"{args.output}: of {counts['rows']:,} rows, {counts['corrected']:,} corrected{failures}", file=sys.stderr)
+    kept = f"; {counts['kept']:,} had a transcript, which is kept in place of the job's" if counts["kept"] else ""
+    print(
+        f"{args.output}: of {counts['rows']:,} rows, {counts['corrected']:,} corrected{failures}{kept}", file=sys.stderr
+    )

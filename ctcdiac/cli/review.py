@@ -1,4 +1,4 @@
-"""Write a web page on which to hear and correct a job's least confident clips."""
+"""Write a web page on which to hear and correct a job's most doubtful clips."""
 
 import argparse
 from pathlib import Path

@@ -2,21 +2,24 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..errors import Error, InputError, ModelError
-from ..languages import get_orthography
+from ..languages import get_orthography, language_for
 from ..manifest import Manifest, Row, open_manifest
 from ..manifest.base import TEXT_COLUMNS, find_column
 from ..orthography import Orthography
 from .paths import FilePath, path_from
-from .records import ADDED_FIELDS, Record, result_fields, row_hash
+from .records import ADDED_FIELDS, MATCH_FIELDS, Record, match_fields, result_fields, row_hash
 from .threads import map_on_threads
 
 if TYPE_CHECKING:
     from ..diacritizer import Diacritizer
+
+_OPTION_FOR_NO = {"audio": "--no-audio", "text": "--transcribe"}
 
 
 def diacritize_corpus(
@@ -24,6 +27,8 @@ def diacritize_corpus(
     diacritizer: "Diacritizer | None" = None,
     *,
     strip: bool = False,
+    no_audio: bool = False,
+    transcribe: bool = False,
     workers: int | None = None,
     audio_column: str | None = None,
     text_column: str | None = None,
@@ -32,18 +37,37 @@ def diacritize_corpus(
 
     Args:
         strip: Ignore the marks that the texts already have.
+        no_audio: Let the text prior alone decide. The manifest needs no audio.
+        transcribe: Mark the model's own words. The manifest needs no text.
         workers: How many clips are worked on at once. By default, one for each core, up to 8.
     """
-    rows = open_manifest(manifest, audio_column=audio_column, text_column=text_column)
+    rows = open_corpus(manifest, audio_column, text_column, no_audio, transcribe)
     check_corpus(rows, diacritizer.orthography if diacritizer else "ar")
-    mark = partial(_mark_row, diacritizer=diacritizer or load_diacritizer(), strip=strip, folder=None)
-    return map_on_threads(mark, rows, workers)
+    diacritizer = diacritizer or load_diacritizer(no_audio=no_audio)
+    return map_on_threads(partial(_mark_row, diacritizer=diacritizer, strip=strip, folder=None), rows, workers)
+
+
+def open_corpus(
+    path: FilePath, audio_column: str | None, text_column: str | None, no_audio: bool, transcribe: bool
+) -> Manifest:
+    if no_audio and transcribe:
+        raise InputError("--transcribe needs the audio, so it cannot go with --no-audio")
+    manifest = open_manifest(path, audio_column=audio_column, text_column=text_column)
+    return replace(manifest, may_lack="audio" if no_audio else "text" if transcribe else None)
 
 
 def check_corpus(manifest: Manifest, language: str | Orthography) -> None:
     """Raise unless there is something to mark."""
-    manifest.check_columns()
+    try:
+        manifest.check_columns()
+    except InputError as error:
+        for role, option in _OPTION_FOR_NO.items():
+            if not manifest.may_lack and _has_columns(replace(manifest, may_lack=role)):
+                raise InputError(f"{error}. If there is no {role}, pass {option}") from None
+        raise
     orthography = get_orthography(language)
+    if manifest.may_lack == "text":
+        return
     for row in manifest:
         with suppress(InputError):
             if orthography.slots(row.text):
@@ -54,34 +78,56 @@ def check_corpus(manifest: Manifest, language: str | Orthography) -> None:
     )
 
 
-def load_marker(options: dict[str, Any], strip: bool, folder: Path) -> Callable[[Row], Record]:
+def _has_columns(manifest: Manifest) -> bool:
+    with suppress(InputError):
+        manifest.check_columns()
+        return True
+    return False
+
+
+def load_marker(options: dict[str, Any], strip: bool, folder: Path, with_match: bool) -> Callable[[Row], Record]:
     """What marks a row for an output in `folder`, with a `Diacritizer` of these options."""
-    return partial(_mark_row, diacritizer=load_diacritizer(**options), strip=strip, folder=folder)
+    return partial(
+        _mark_row, diacritizer=load_diacritizer(**options), strip=strip, folder=folder, with_match=with_match
+    )
 
 
-def load_diacritizer(**options: Any) -> "Diacritizer":
+def load_diacritizer(no_audio: bool = False, **options: Any) -> "Diacritizer":
     from ..diacritizer import Diacritizer  # here, so that review and export start without Numba
 
-    return Diacritizer(**options)
+    if not no_audio:
+        return Diacritizer(**options)
+    language = language_for(options.get("model"), options.get("language"))
+    diacritizer = Diacritizer(**options | {"model": False, "language": language})
+    diacritizer(None, "")  # options that need audio fail here, and not in every row
+    return diacritizer
 
 
-def _mark_row(row: Row, diacritizer: "Diacritizer", *, strip: bool, folder: Path | None) -> Record:
+def _mark_row(
+    row: Row, diacritizer: "Diacritizer", *, strip: bool, folder: Path | None, with_match: bool = True
+) -> Record:
     """The row's own fields, and its marked text or an error. The audio's path starts from `folder`."""
-    record: Record = (
-        {"input_line": row.content} if isinstance(row.content, str) else _make_room(row.content, ADDED_FIELDS)
-    )
+    added = ADDED_FIELDS + MATCH_FIELDS if with_match else ADDED_FIELDS
+    record: Record = {"input_line": row.content} if isinstance(row.content, str) else _make_room(row.content, added)
+    lacks = row.manifest.may_lack
     try:
-        if row.audio_column != "audio_filepath":
-            record = _make_room(record, ("audio_filepath",))
-        record["audio_filepath"] = path_from(folder, row)
-        text_column = dict(zip(row.fields, record, strict=False))[row.text_column]  # it may have been renamed
-        if text_column != find_column(tuple(record), TEXT_COLUMNS):
-            record["text_column"] = text_column
-        text = diacritizer.orthography.strip(row.text) if strip else row.text
-        rate = diacritizer.model.sampling_rate
-        samples = row.samples(rate)
-        record |= result_fields(diacritizer(samples, text, sampling_rate=rate))
-        record["seconds"] = round(len(samples) / rate, 3)
+        with suppress(InputError if lacks == "audio" else ()):
+            if row.audio_column != "audio_filepath":
+                record = _make_room(record, ("audio_filepath",))
+            record["audio_filepath"] = path_from(folder, row)
+        with suppress(InputError if lacks == "text" else ()):
+            text_column = dict(zip(row.fields, record, strict=False))[row.text_column]  # it may have been renamed
+            if text_column != find_column(tuple(record), TEXT_COLUMNS):
+                record["text_column"] = text_column
+            text = diacritizer.orthography.strip(row.text) if strip else row.text
+        if lacks == "audio":
+            result, seconds = diacritizer(None, text), 0.0
+        else:
+            rate = diacritizer.model.sampling_rate
+            samples = row.samples(rate)
+            result = diacritizer.transcribe(samples, rate) if lacks else diacritizer(samples, text, sampling_rate=rate)
+            seconds = round(len(samples) / rate, 3)
+        record |= result_fields(result) | (match_fields(result) if with_match else {}) | {"seconds": seconds}
     except ModelError:
         raise
     except Error as error:

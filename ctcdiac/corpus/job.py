@@ -10,15 +10,16 @@ from typing import Any
 from ..errors import InputError
 from ..files import locked
 from ..languages import language_for
-from ..manifest import Manifest, Row, open_manifest
+from ..manifest import Manifest, Row
+from ..manifest.base import PREVIEW
 from ..manifest.headerless import Headerless
 from ..manifest.json_rows import JSON_SUFFIXES
-from .batch import check_corpus, load_marker
+from .batch import check_corpus, load_marker, open_corpus
 from .cluster import map_on_ray
 from .output import append, read_records, recover, rewrite
 from .paths import FilePath, check_suffix, route
 from .progress import JobSummary, Progress
-from .records import Record, row_hash
+from .records import Record, has_own_match, row_hash
 from .settings import begin, has_begun, read_settings
 from .threads import map_on_threads
 
@@ -30,6 +31,8 @@ def run_job(
     output: FilePath,
     *,
     strip: bool = False,
+    no_audio: bool = False,
+    transcribe: bool = False,
     workers: int | None = None,
     ray: bool = False,
     audio_column: str | None = None,
@@ -48,21 +51,26 @@ def run_job(
         options["model"] = str(Path(model).resolve() if os.path.exists(model) else model)
     if not all(isinstance(value, str | int | float) for value in options.values()):
         raise InputError("a job stores its options, so they cannot be objects; diacritize_corpus takes any model")
-    corpus = open_manifest(Path(manifest).absolute(), audio_column=audio_column, text_column=text_column)
+    corpus = open_corpus(Path(manifest).absolute(), audio_column, text_column, no_audio, transcribe)
     if output.exists() and output.samefile(corpus.path):
         raise InputError(f"{output} is the input: choose another output")
+    # Stored only when set, so that they match a job from before there were such options.
+    mode = {"no_audio": True} if no_audio else {"transcribe": True} if transcribe else {}
     settings = {
         "manifest": (route(output.parent.resolve(), corpus.path.parent.resolve()) / corpus.path.name).as_posix(),
         "audio_column": corpus.audio_column,
         "text_column": corpus.text_column,
-        "options": options | {"strip": strip},
+        "options": options | {"strip": strip} | mode,
     }
+    with_match = True
     if has_begun(output, settings):
         corpus = _as_begun(corpus, output)
+        with_match = not any(map(has_own_match, islice(read_records(output), PREVIEW)))  # a name keeps its meaning
     else:
         check_suffix(output, JSON_SUFFIXES, "a job writes JSON Lines")
     check_corpus(corpus, options["language"])
-    make_marker = partial(load_marker, options | {"device": device}, strip, output.absolute().parent)
+    loading = options | {"device": device, "no_audio": no_audio}
+    make_marker = partial(load_marker, loading, strip, output.absolute().parent, with_match)
     local_marker = cache(make_marker)
 
     def mark(rows: Iterable[Row]) -> Iterator[Record]:
@@ -79,7 +87,8 @@ def job_manifest(output: Path) -> Manifest:
     """The manifest of the job that wrote `output`."""
     settings = read_settings(output)
     source = os.path.normpath(output.parent.resolve() / settings["manifest"])
-    manifest = open_manifest(source, audio_column=settings["audio_column"], text_column=settings["text_column"])
+    mode = map(settings["options"].get, ("no_audio", "transcribe"))
+    manifest = open_corpus(source, settings["audio_column"], settings["text_column"], *mode)
     return _as_begun(manifest, output)
 
 

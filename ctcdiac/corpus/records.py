@@ -3,6 +3,7 @@
 import json
 import zlib
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Any
 
 from ..errors import InputError
@@ -12,6 +13,7 @@ from ..result import Letter, Result, Word
 Record = dict[str, Any]
 
 RESULT_FIELDS = ("pred_text", "confidence", "words", "seconds")
+MATCH_FIELDS = ("match", "extra")
 ADDED_FIELDS = (*RESULT_FIELDS, "error", "text_column", "row_hash")
 
 
@@ -22,12 +24,11 @@ def as_record(value: Any) -> Record | None:
             return {name: item for name, item in value.items() if name not in RESULT_FIELDS}
         case {
             "row_hash": str(),
-            "audio_filepath": str(),
             "pred_text": str(),
             "confidence": float() | int(),
             "seconds": float() | int(),
             "words": list(),
-        }:
+        } if isinstance(value.get("audio_filepath"), str) or not value["seconds"]:
             value.pop("error", None)
             return value
     return None
@@ -39,6 +40,27 @@ def result_fields(result: Result) -> Record:
         for word in result.words
     ]
     return {"pred_text": result.text, "confidence": round(float(result.confidence), 4), "words": words}
+
+
+def match_fields(result: Result) -> Record:
+    match = None if result.match is None else round(float(result.match), 4)
+    return {"match": match, "extra": [_timed(word) for word in result.extra]}
+
+
+def has_own_match(record: Record) -> bool:
+    """Whether a marked row's `match` or `extra` is its manifest's, as in a job from before there were such results.
+
+    A manifest's fields come before `confidence`, and these results after it.
+    """
+    return "error" not in record and any(name in MATCH_FIELDS for name in takewhile("confidence".__ne__, record))
+
+
+def read_match(record: Record) -> Record:
+    """A marked row's `match` and `extra`, if it has those results."""
+    match record:
+        case {"match": float() | int() as match, "extra": list(extra)} if not has_own_match(record):
+            return {"match": match, "extra": extra}
+    return {}
 
 
 def locate(text: str, parts: list[Record]) -> Iterator[tuple[int, int, Record]]:

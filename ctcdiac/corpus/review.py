@@ -28,7 +28,7 @@ from ..orthography import Orthography
 from ..result import Result
 from .output import read_records
 from .paths import FilePath, check_suffix
-from .records import Record, locate, result_fields
+from .records import Record, locate, match_fields, read_match, result_fields
 from .settings import read_settings, settings_path
 from .threads import map_on_threads
 
@@ -44,7 +44,7 @@ Pieces = list[tuple[str, str]]
 def review_job(
     job: FilePath, page: FilePath | None = None, *, limit: int = 200, reference_column: str | None = None
 ) -> Path:
-    """`ctcdiac review`: write a page of the `limit` least confident clips in a job's output, and return its path."""
+    """`ctcdiac review`: write a page of the `limit` most doubtful clips in a job's output, and return its path."""
     check_whole("limit", limit, 1)
     output = Path(job)
     page = Path(page or output.with_suffix(".html"))
@@ -65,7 +65,7 @@ def review_job(
                 failures.append({"row": number, "name": _name(record), "error": _no_folders(record["error"])})
 
     with creating(page, replace=_is_review(page)) as scratch:
-        rows = heapq.nsmallest(limit, marked_rows(), key=lambda row: row.fields["confidence"])
+        rows = heapq.nsmallest(limit, marked_rows(), key=_sureness)
         if not rows:
             raise InputError(f"{output} has no marked rows")
         if reference_column and all(row.get(reference_column) is None for row in rows):
@@ -94,10 +94,14 @@ def show(
     language: str | Orthography = "ar",
 ) -> View:
     """One result in a notebook, as the review page shows it. With `audio`, a click on a word plays it."""
-    clip = _clip(result_fields(result), reference, get_orthography(language))
+    clip = _clip(result_fields(result) | match_fields(result), reference, get_orthography(language))
     if audio is not None:
         clip["audio"] = _mp3(load_audio(audio, RATE, sampling_rate=sampling_rate))
     return View(_page({"clips": [clip]}))
+
+
+def _sureness(row: Row) -> float:
+    return min(row.fields["confidence"], read_match(row.fields).get("match", 1))
 
 
 def _corpus_clip(row: Row, orthography: Orthography, is_whole: bool) -> dict[str, Any]:
@@ -109,6 +113,8 @@ def _corpus_clip(row: Row, orthography: Orthography, is_whole: bool) -> dict[str
     correction = {name: record[name] for name in ("pred_text", "seconds", "row_hash")}
     correction["job_row"] = row.line if is_whole else None
     clip = _clip(record, reference, orthography) | {"row": row.line, "name": _name(record), "correction": correction}
+    if not record["seconds"]:  # marked without audio, so no word is singled out as unheard
+        return clip | {"words": [word | {"heard": True} for word in clip["words"]]}
     try:
         return clip | {"audio": _mp3(row.samples(RATE))}
     except Error as error:
@@ -133,7 +139,9 @@ def _clip(record: Record, reference: str | None, orthography: Orthography) -> di
         position = end
     # The script decides, not the first letter: a text may begin with a foreign word.
     direction = "ltr" if unicodedata.bidirectional(next(iter(orthography.readings))) == "L" else "rtl"
-    clip = {"text": text, "confidence": record["confidence"], "words": words, "direction": direction}
+    clip = {"text": text, "confidence": record["confidence"], "words": words, "direction": direction} | read_match(
+        record
+    )
     if reference and (pieces := _differences(reference, text, orthography)):
         clip["reference"] = pieces
     return clip

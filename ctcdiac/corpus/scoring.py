@@ -24,12 +24,14 @@ def evaluate_files(
     audio_column: str | None = None,
     text_column: str | None = None,
     hypothesis_column: str | None = None,
+    no_audio: bool = False,
     **options: Any,
 ) -> dict[str, Any]:
     """`ctcdiac evaluate`: the report of `evaluation.evaluate`, for text files or manifests.
 
     A manifest alone is scored by its own `pred_text`. If it has none, a `Diacritizer(**options)` marks its
-    clips afresh, and the system's "errors" say why any failed.
+    clips afresh, and the system's "errors" say why any failed. With `no_audio`, the text prior alone marks the
+    reference's letters, and is scored.
     """
     code = language_for(options.get("model"), language)
     columns: dict[str, Any] = {"audio_column": audio_column, "text_column": text_column}
@@ -41,7 +43,13 @@ def evaluate_files(
 
     lines, errors = read(reference, _reference_in), []
     systems: dict[str, list] = {}
-    if not hypotheses:
+    if no_audio:
+        if hypotheses or hypothesis_column:
+            raise InputError("--no-audio scores the text prior, so it takes the reference alone")
+        reader = load_diacritizer(no_audio=True, language=code, **options)
+        progress = tqdm(lines, unit=" lines", disable=None, leave=False)
+        systems["the text prior"] = [reader(None, reader.orthography.strip(line)).text for line in progress]
+    elif not hypotheses:
         if not is_manifest(reference):
             raise InputError(
                 f"{reference} is read as plain text, so name a hypothesis file after it "

@@ -6,7 +6,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
@@ -44,6 +44,7 @@ class Manifest(ABC):
     path: Path
     audio_column: str | None = None
     text_column: str | None = None
+    may_lack: str | None = field(default=None, kw_only=True)  # "audio" or "text", if the user has said so
 
     @abstractmethod
     def __iter__(self) -> Iterator["Row"]: ...
@@ -82,12 +83,19 @@ class Manifest(ABC):
         marked = row.fields.get("text_column") if "row_hash" in row.fields else None
         return row.column("text", self.text_column or (marked and str(marked)), TEXT_COLUMNS)
 
+    def transcription_column(self, columns: Iterable[str]) -> str:
+        """Where a transcription goes: the text column among `columns`, or the name of a new one."""
+        names = (self.text_column,) if self.text_column else TEXT_COLUMNS
+        return find_column(tuple(columns), names) or names[0]
+
     def check_columns(self) -> None:
-        """Raise unless one of the first rows has an audio and a text column."""
+        """Raise unless one of the first rows has an audio and a text column, but for one that it may lack."""
         errors = []
         for row in islice(self, PREVIEW):
             try:
-                row.audio_column, row.text_column  # noqa: B018
+                for role in ("audio", "text"):
+                    if role != self.may_lack:
+                        getattr(row, f"{role}_column")
                 return
             except InputError as error:
                 errors.append(error)

@@ -22,6 +22,9 @@ class Folder(Manifest):
     def __iter__(self) -> Iterator[Row]:
         for number, audio in enumerate(_audio_files(self.path), 1):
             name = audio.relative_to(self.path).as_posix()
+            if self.may_lack == "text" and not _transcript(audio).exists():
+                yield Row(self, number, {"audio_filepath": name})
+                continue
             try:
                 text = read_text(_transcript(audio)).strip()
             except (OSError, InputError) as error:
@@ -31,10 +34,8 @@ class Folder(Manifest):
 
     def check_columns(self) -> None:
         if not any(isinstance(row.content, dict) for row in self):
-            raise InputError(
-                f"{self.path} has no audio file with a UTF-8 .txt file beside it; "
-                "if the transcripts are in a manifest, pass that file"
-            )
+            beside = " with a UTF-8 .txt file beside it; if the transcripts are in a manifest, pass that file"
+            raise InputError(f"{self.path} has no audio file{'' if self.may_lack == 'text' else beside}")
 
     def write(self, destination: Path, rows: Iterable[Row]) -> None:
         destination.mkdir()
@@ -43,7 +44,7 @@ class Folder(Manifest):
             audio, original = destination / name, _transcript(self.path / name)
             audio.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(self.path / name, audio)
-            if isinstance(row.content, dict):
+            if isinstance(row.content, dict) and "text" in row.content:
                 audio.with_name(original.name).write_text(row.content["text"] + "\n", encoding="utf-8")
             elif original.is_file():
                 shutil.copyfile(original, audio.with_name(original.name))

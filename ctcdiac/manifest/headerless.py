@@ -51,6 +51,9 @@ class Headerless(Table):
         ]
         return replace(self, columns=columns)
 
+    def _with_column(self, name: str) -> "Headerless":
+        return replace(self, columns=[*self.columns, name])
+
     def _names(self, columns: list[tuple[str, ...]]) -> list[str]:
         names = [
             untitled(i) if untitled(i) in (self.audio_column, self.text_column) else "" for i in range(len(columns))

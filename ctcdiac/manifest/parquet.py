@@ -26,10 +26,18 @@ class Parquet(Manifest):
     def write(self, destination: Path, rows: Iterable[Row]) -> None:
         arrow, parquet = (require(name, extra="parquet") for name in ("pyarrow", "pyarrow.parquet"))
         final = {row.line: row.fields for row in rows}
-        with parquet.ParquetWriter(destination, parquet.read_schema(self.path)) as writer:
+        schema = parquet.read_schema(self.path)
+        if self.may_lack == "text":
+            text = arrow.field(self.transcription_column(schema.names), arrow.string())
+            index = schema.get_field_index(text.name)
+            if index < 0:
+                schema = schema.append(text)
+            elif schema.types[index] in (arrow.null(), arrow.float64()):  # as an empty column is stored
+                schema = schema.set(index, text)
+        with parquet.ParquetWriter(destination, schema) as writer:
             for batch in self._batches():
                 changed = [
-                    stored | {name: value for name, value in final[row.line].items() if value != row.fields[name]}
+                    stored | {name: value for name, value in final[row.line].items() if value != row.fields.get(name)}
                     for row, stored in batch
                     if row.line in final
                 ]

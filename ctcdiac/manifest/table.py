@@ -3,7 +3,7 @@
 import csv
 from collections import deque
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice, zip_longest
 from pathlib import Path
 from typing import NamedTuple
@@ -66,6 +66,8 @@ class Table(Manifest):
         return text.lstrip("'").lstrip().startswith(tuple(signs))
 
     def write(self, destination: Path, rows: Iterable[Row]) -> None:
+        if self.may_lack == "text" and (name := self.transcription_column(self.columns)) not in self.columns:
+            return self._with_column(name).write(destination, rows)
         with self.path.open("rb") as original:
             first = original.readline()
         # Excel needs the byte-order mark to read UTF-8, and most other programs do not want it.
@@ -76,6 +78,13 @@ class Table(Manifest):
             for row in rows:
                 line = row.content if isinstance(row.content, str) else self.delimiter.join(self._cells(row))
                 file.write(line + "\n")
+
+    def _with_column(self, name: str) -> "Table":
+        # A single column does not show its delimiter.
+        by_suffix = "\t" if self.path.suffix.lower() == ".tsv" else ","
+        delimiter = self.delimiter if len(self.columns) > 1 else by_suffix
+        header = [line.rstrip("\n") + f"{delimiter}{name}\n" for line in self.preamble[-1:]]
+        return replace(self, delimiter=delimiter, columns=[*self.columns, name], preamble=self.preamble[:-1] + header)
 
     def _cells(self, row: Row) -> Iterator[str]:
         """Each is quoted if it was, or if it has changed so that it must be."""

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+import ctcdiac
 from ctcdiac.cli import main
 from ctcdiac.cli.demo import CLIP, SPOKEN
 from ctcdiac.orthography.arabic import ARABIC
@@ -39,6 +40,18 @@ def test_options_may_stand_between_audio_and_text(capsys):
     assert capsys.readouterr().out == SPOKEN + "\n"
 
 
+def test_audio_alone_is_transcribed(capsys):
+    assert diacritize(CLIP) == 0
+    assert capsys.readouterr().out == ctcdiac.transcribe(CLIP) + "\n" != "\n"
+
+
+def test_a_text_alone_needs_no_acoustic_model(tmp_path, capsys):
+    (tmp_path / "a.txt").write_text(BARE + "\n", "utf-8")
+    for text in [BARE], ["-f", tmp_path / "a.txt"]:
+        assert diacritize("--no-audio", *text, "--model", "no/such-model") == 0
+        assert capsys.readouterr().out == ctcdiac.diacritize(None, BARE) + "\n" != BARE + "\n"
+
+
 def test_a_text_file_as_windows_saves_it(tmp_path, capsys):
     (tmp_path / "a.txt").write_bytes((BARE.replace(" ", "\r\n", 1) + "\r\n").encode("utf-8-sig"))
     assert diacritize(CLIP, "--text-file", tmp_path / "a.txt") == 0
@@ -58,6 +71,16 @@ def test_text_from_standard_input_with_the_hub_switched_off():
     ("arguments", "message"),
     [
         (["missing.wav", BARE], "missing.wav: No such file"),
+        ([], "give an audio file"),
+        ([BARE], "pass --no-audio"),
+        ([" ".join([BARE] * 20)], "pass --no-audio"),
+        (["cp1256.txt"], "or --no-audio --text-file"),
+        ([CLIP, "-f"], "a text file needs an audio file before it"),
+        (["--no-audio"], "takes one text"),
+        (["--no-audio", CLIP], "no audio file"),
+        (["--no-audio", CLIP, BARE], "no audio file"),
+        (["--no-audio", "cp1256.txt"], "pass --text-file cp1256.txt"),
+        (["--no-audio", BARE, "--pausal"], "no ending can be pausal"),
         (["cp1256.txt", BARE], "not audio"),
         ([CLIP, "cp1256.txt"], "pass --text-file cp1256.txt"),
         ([BARE, CLIP], "the audio comes first"),

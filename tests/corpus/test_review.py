@@ -147,6 +147,19 @@ def test_a_failed_row_with_a_nan_leaves_the_page_working(tab, job):
 
 
 @pytest.mark.slow
+def test_a_poor_match_shows_with_its_extra_speech_as_text(tab, job):
+    rows = load_rows(job)
+    rows[0] |= {"match": 0.25, "extra": [{"text": MARKUP, "start": 0.3, "end": 0.5, "confidence": 1}]}
+    open_review(tab, save_rows(job, rows))
+    assert tab.locator(".match").all_text_contents() == ["match 25%", "match 100%", "match 100%"]
+    assert tab.locator(".extra:visible").count() == 1
+    assert tab.locator(".extra .word").text_content() == MARKUP
+    assert tab.locator("img").count() == 0
+    tab.locator(".extra .word").click()
+    assert tab.wait_for_function("window.played").json_value()["from"] == pytest.approx(0.22)
+
+
+@pytest.mark.slow
 def test_markup_stays_text(tab, job):
     rows = load_rows(job)
     word = {"text": MARKUP, "start": 0, "end": 1, "confidence": 0, "heard": True, "letters": []}

@@ -146,13 +146,18 @@ function save() {
 function addClip(clip) {
   const article = find("#clip").content.firstElementChild.cloneNode(true);
   find("main").append(article);
-  for (const element of article.querySelectorAll(".text, .reference, textarea")) element.dir = clip.direction;
+  for (const element of article.querySelectorAll(".text, .reference, .extra bdi, textarea")) element.dir = clip.direction;
   find(".confidence", article).textContent = percent(clip.confidence);
   find(".note", article).textContent = clip.problem ?? "";
   const button = find(".play", article);
   button.hidden = !clip.audio;
   button.onclick = () => (playing?.element === button ? stop() : play(clip, button));
   for (const word of clip.words) addWord(find(".text", article), clip, word);
+  if ("match" in clip) find(".match", article).textContent = `match ${percent(clip.match)}`;
+  for (const word of clip.extra ?? []) {
+    find(".extra", article).hidden = false;
+    addWord(find(".extra bdi", article), clip, { ...word, before: " ", pieces: [[word.text]], heard: true });
+  }
   if (clip.reference) {
     find(".reference", article).hidden = false;
     write(find(".reference", article), clip.reference);
@@ -169,7 +174,7 @@ function addJob() {
   find("h1").textContent = data.job;
   document.title = `${data.job}: ctcdiac review`;
   find("#summary").textContent =
-    `The ${data.clips.length} least confident of ${count(data.marked, "marked clip")}.` +
+    `The ${data.clips.length} most doubtful of ${count(data.marked, "marked clip")}.` +
     (data.failed ? ` ${count(data.failed, "row")} failed: see the end of the page.` : "");
   find("#save").onclick = save;
   addEventListener("beforeunload", (event) => unsaved && corrections.size && event.preventDefault());
