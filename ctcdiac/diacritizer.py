@@ -29,6 +29,7 @@ from .vocabulary import fold
 ACOUSTIC_SCALE = 0.65  # CTC models are too sure of themselves
 PRIOR_WEIGHT = 0.75
 LEAST_HEARD = 0.5  # the share of the text's letters, or of the speech's, that must be in heard words
+TYPED_WEIGHT = 2.5  # nats
 _CONTEXT = 20  # words
 
 
@@ -120,13 +121,12 @@ class Diacritizer:
     def _check_typed(self, text: str, result: Result, search: Callable[..., Result]) -> None:
         """Listen again to the text without its marks, and give each typed letter what was found for it.
 
-        A typed reading counts as much as the prior's own favourite, so that the audio decides between the two.
+        A typed reading counts for more than the prior's own favourite, so that it takes the audio to doubt it.
         """
         bare, is_typed = self.orthography.strip(text), self._readings(text) > 0
         written, usual = self._readings(result.text), self._readings(self.language.standardize(result.text))
-        weights = self._weights(bare) if self.prior else None
-        if weights is not None:
-            weights[is_typed, usual[is_typed]] = weights[is_typed].max(axis=1)
+        weights = self._weights(bare) if self.prior else np.zeros((len(usual), self.orthography.width))
+        weights[is_typed, usual[is_typed]] = weights[is_typed].max(axis=1) + TYPED_WEIGHT
         weights, revise = self._with_rules(bare, weights, False, np.where(is_typed, usual, -1))
         checked = search(self._lattice(bare, weights), revise=revise)
         letters, others = ([letter for word in each.words for letter in word.letters] for each in (result, checked))

@@ -8,10 +8,10 @@ from ..runtime.jit import copy_record, inline, kernel, signed
 from .graph import ARC, BETWEEN, EMPTY, SKIP, SPACE, SPELLED, SPOKEN
 
 # What a mismatch between text and speech costs, in nats. Chosen with benchmarks/mismatch.py.
-FILLER_ENTRY_COST = 6.0  # to begin speech that the text lacks
-FILLER_FRAME_COST = 1.5  # for each token frame of it
+FILLER_ENTRY_COST = 5.0  # to begin speech that the text lacks
+FILLER_FRAME_COST = 0.25  # for each token frame of it; any dearer, and the words beside it stretch to take it in
 SKIPPED_WORD_COST = 4.0
-SKIPPED_LETTER_COST = 2.0
+SKIPPED_LETTER_COST = 4.0
 NO_DELIMITER_COST = 3.0  # two words run together
 
 _ARCS_PER_BOUNDARY = 7  # at most

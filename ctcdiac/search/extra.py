@@ -9,7 +9,7 @@ import numpy as np
 from ..lattice.graph import SPOKEN, Graph
 from ..result import Letter, Word
 
-_LEAST_EXTRA = 2.0  # letters in one stretch, each counted by its probability; less is a frayed edge of a word
+_LEAST_EXTRA = 1.6  # letters in one stretch, each counted by its probability; less is a frayed edge of a word
 _LETTERS_PER_SIGN = 20  # the most that a digit, or a sign such as ﷺ, is taken to be said in
 
 

@@ -37,9 +37,9 @@ def run(script, folder, **environment):
 def test_the_cache_needs_no_compiler_and_notices_a_change_in_another_file(tmp_path):
     ignored = shutil.ignore_patterns("__pycache__", "models")
     graph = shutil.copytree(Path(ctcdiac.__file__).parent, tmp_path / "ctcdiac", ignore=ignored) / "lattice/join.py"
-    assert run(FILLER_COST, tmp_path).split() == [b"1.5", b"True"]
-    assert run(FILLER_COST, tmp_path).split() == [b"1.5", b"False"]
-    graph.write_text(graph.read_text().replace("FILLER_FRAME_COST = 1.5", "FILLER_FRAME_COST = 2.5"))
+    assert run(FILLER_COST, tmp_path).split() == [b"0.25", b"True"]
+    assert run(FILLER_COST, tmp_path).split() == [b"0.25", b"False"]
+    graph.write_text(graph.read_text().replace("FILLER_FRAME_COST = 0.25", "FILLER_FRAME_COST = 2.5"))
     assert run(FILLER_COST, tmp_path).split() == [b"2.5", b"True"]
 
     frames = (
@@ -57,7 +57,7 @@ def test_a_cache_file_that_was_cut_short_is_written_again(tmp_path, suffix):
     [path] = tmp_path.rglob(f"*.{suffix}")
     os.truncate(path, 10)
     for compiles in (b"True", b"False"):
-        assert run(FILLER_COST, tmp_path, NUMBA_CACHE_DIR=str(tmp_path)).split() == [b"1.5", compiles]
+        assert run(FILLER_COST, tmp_path, NUMBA_CACHE_DIR=str(tmp_path)).split() == [b"0.25", compiles]
 
 
 def test_every_search_runs_from_the_cache_alone():
@@ -82,4 +82,4 @@ def test_a_kernel_with_no_source_file_still_compiles():
 )
 def test_losing_a_private_name_of_numba_changes_no_result(tmp_path, loss):
     for _ in range(2):
-        assert run(loss + FILLER_COST, tmp_path, NUMBA_CACHE_DIR=str(tmp_path)).split()[0] == b"1.5"
+        assert run(loss + FILLER_COST, tmp_path, NUMBA_CACHE_DIR=str(tmp_path)).split()[0] == b"0.25"

@@ -38,7 +38,7 @@ every_kind, every_input = pytest.mark.parametrize("kind", KINDS), pytest.mark.pa
 
 
 @cache
-def case(name, kind):
+def case(name, kind, spread=3):
     heard, given = INPUTS[name] or ([0], [0])
     logits, text = np.concatenate([CLIPS[i][0] for i in heard]), " ".join(CLIPS[i][1] for i in given)
     if name == "a word":
@@ -47,7 +47,7 @@ def case(name, kind):
         near = np.maximum(logits, np.maximum(np.roll(logits, -1, 0), np.roll(logits, -2, 0)))
         pieces = [near[:, [SUBWORDS.tokens.index(c) for c in piece]].mean(axis=1) + 1 for piece in PIECES]
         logits = np.column_stack([logits, *pieces])
-    prior = np.random.default_rng(0).normal(0, 3, (len(ARABIC.slots(text)), 15)) if "weighted" in kind else None
+    prior = np.random.default_rng(0).normal(0, spread, (len(ARABIC.slots(text)), 15)) if "weighted" in kind else None
     vocabulary = SUBWORDS if "subword" in kind else VOCABULARY
     return normalize(logits), build_lattice(text, vocabulary, prior=prior, tolerant="tolerant" in kind)
 
@@ -131,7 +131,7 @@ def test_sums_beyond_double_precision_are_taken_in_logarithms(kind):
 @every_kind
 @pytest.mark.parametrize("name", ["a clip", "equal neighbours"])
 def test_prefix_search_sums_each_texts_paths(name, kind):
-    log_probs, lattice = case(name, kind)
+    log_probs, lattice = case(name, kind, spread=1)  # a harsher prior would have the words skipped
     graph = lattice.graph
     for result in prefix_search(log_probs, lattice, beam=4000, nbest=2):
         readings = np.array([unit.reading for unit in ARABIC.split(result.text)])

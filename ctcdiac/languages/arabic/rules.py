@@ -29,7 +29,7 @@ class Rules:
         typed: np.ndarray | None = None,
     ) -> None:
         self._text, self._has_prior, self._ask = text, prior is not None, ask
-        if prior is None and (pausal or typed is not None):
+        if prior is None and pausal:
             prior = np.zeros((len(ARABIC.slots(text)), ARABIC.width))
         self._pauses = None if prior is None else Pauses(text, prior, pausal, typed)
         self.weights = self._pauses.weights if self._pauses else None
