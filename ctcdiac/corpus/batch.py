@@ -1,7 +1,7 @@
 """Mark a whole corpus."""
 
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -97,8 +97,8 @@ def load_diacritizer(no_audio: bool = False, **options: Any) -> "Diacritizer":
 
     if not no_audio:
         return Diacritizer(**options)
-    language = language_for(options.get("model"), options.get("language"))
-    diacritizer = Diacritizer(**options | {"model": False, "language": language})
+    language = language_for(options.pop("model", None), options.pop("language", None))
+    diacritizer = Diacritizer(False, language, **options)
     diacritizer(None, "")  # options that need audio fail here, and not in every row
     return diacritizer
 
@@ -111,11 +111,11 @@ def _mark_row(
     record: Record = {"input_line": row.content} if isinstance(row.content, str) else _make_room(row.content, added)
     lacks = row.manifest.may_lack
     try:
-        with suppress(InputError if lacks == "audio" else ()):
+        with suppress(InputError) if lacks == "audio" else nullcontext():
             if row.audio_column != "audio_filepath":
                 record = _make_room(record, ("audio_filepath",))
             record["audio_filepath"] = path_from(folder, row)
-        with suppress(InputError if lacks == "text" else ()):
+        with suppress(InputError) if lacks == "text" else nullcontext():
             text_column = dict(zip(row.fields, record, strict=False))[row.text_column]  # it may have been renamed
             if text_column != find_column(tuple(record), TEXT_COLUMNS):
                 record["text_column"] = text_column

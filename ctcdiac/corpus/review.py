@@ -112,9 +112,12 @@ def _corpus_clip(row: Row, orthography: Orthography, is_whole: bool) -> dict[str
             reference = row.text
     correction = {name: record[name] for name in ("pred_text", "seconds", "row_hash")}
     correction["job_row"] = row.line if is_whole else None
-    clip = _clip(record, reference, orthography) | {"row": row.line, "name": _name(record), "correction": correction}
+    clip = _clip(record, reference, orthography)
+    clip |= {"row": row.line, "name": _name(record), "correction": correction}
     if not record["seconds"]:  # marked without audio, so no word is singled out as unheard
-        return clip | {"words": [word | {"heard": True} for word in clip["words"]]}
+        for word in clip["words"]:
+            word["heard"] = True
+        return clip
     try:
         return clip | {"audio": _mp3(row.samples(RATE))}
     except Error as error:
