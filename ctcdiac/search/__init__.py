@@ -14,7 +14,7 @@ from .extra import match_and_extra
 from .inputs import as_matrix, read_frames
 from .kernels.paths import path_score
 from .kernels.prefix import likeliest_texts
-from .mismatch import check_heard, in_long_runs, judge_words, result_along, settle_words
+from .mismatch import check_heard, in_long_runs, judge_words, result_along, settle_fillers, settle_words
 from .posterior import posteriors, said_units
 from .pruning import EXACT_FRAMES, best_in_chain, best_path, good_path
 from .words import build_words, readings_along
@@ -61,8 +61,9 @@ def prefix_search(
     graph = lattice.graph
     frames = read_frames(log_probs, graph)
     guide = good_path(frames, graph)
+    log_probs = settle_fillers(frames, graph, guide)
     results: dict[str, Result] = {}
-    for steps, score in likeliest_texts(frames.log_probs, graph, readings_along(graph, guide[:0]), guide, beam):
+    for steps, score in likeliest_texts(log_probs, graph, readings_along(graph, guide[:0]), guide, beam):
         result = result_along(frames, graph, steps, score, frame_duration)
         results.setdefault(result.text, result)  # two may differ only in a word that was not heard
         if len(results) == nbest:

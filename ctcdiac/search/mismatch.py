@@ -35,6 +35,20 @@ def settle_words(frames: Frames, graph: Graph) -> tuple[Graph, np.ndarray]:
     return graph._replace(arcs=arcs), steps
 
 
+def settle_fillers(frames: Frames, graph: Graph, steps: np.ndarray) -> np.ndarray:
+    """The log-probabilities, with the filler possible only in the frames where these steps take it.
+
+    A filler is cheaper than any text until its time runs out, so hypotheses that linger in one would fill a beam.
+    """
+    if not graph.tolerant:
+        return frames.log_probs
+    log_probs, taken = frames.log_probs.copy(), steps[graph.arcs["token"][steps["arc"]] == len(graph.spellings)]
+    log_probs[:, -1] = -np.inf
+    for _, start, end, _ in taken.tolist():
+        log_probs[start:end, -1] = frames.log_probs[start:end, -1]
+    return log_probs
+
+
 def judge_words(frames: Frames, graph: Graph, steps: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
     """`steps` without the words that the audio does not bear out, and the others' claims. A strict graph has none."""
     if not graph.tolerant:

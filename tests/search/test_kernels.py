@@ -143,9 +143,18 @@ def test_prefix_search_sums_each_texts_paths(name, kind):
             is_left &= parts["stem"] >= 0
             parts = graph.stems[parts["stem"]] if is_left.any() else parts
         ruled_out |= arcs["reading"] == SKIP  # a skipped word has other marks than any here
+        ruled_out |= arcs["token"] == len(graph.spellings)  # nor has any a filler
         arcs["weight"][ruled_out] = -np.inf
         exact = reference.forward_backward(log_probs, graph._replace(arcs=arcs))[0]
         assert exact - 0.02 < result.score < exact + 1e-3
+
+
+@pytest.mark.parametrize("kind", ["tolerant", "tolerant weighted"])
+@pytest.mark.parametrize("name", ["a clip", "too long to guess", "extra speech and an unread passage"])
+def test_fillers_do_not_crowd_the_rival_texts_out_of_a_beam(name, kind):
+    best, *rivals = prefix_search(*case(name, kind, 1), nbest=3)
+    assert len(rivals) == 2 and rivals[-1].score > best.score - 6
+    assert all([word.heard for word in each.words] == [word.heard for word in best.words] for each in rivals)
 
 
 @every_input
