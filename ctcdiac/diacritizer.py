@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Callable
 from functools import lru_cache, partial
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -124,12 +125,16 @@ class Diacritizer:
         A typed reading counts for more than the prior's own favourite, so that it takes the audio to doubt it.
         """
         bare, is_typed = self.orthography.strip(text), self._readings(text) > 0
+        letters = [letter for word in result.words for letter in word.letters]
+        if not any(letter.confidence for letter in compress(letters, is_typed)):
+            return
         written, usual = self._readings(result.text), self._readings(self.language.standardize(result.text))
-        weights = self._weights(bare) if self.prior else np.zeros((len(usual), self.orthography.width))
+        weights = self._weights_where_read(bare, result.words)
+        weights = np.zeros((len(usual), self.orthography.width)) if weights is None else weights
         weights[is_typed, usual[is_typed]] = weights[is_typed].max(axis=1) + TYPED_WEIGHT
         weights, revise = self._with_rules(bare, weights, False, np.where(is_typed, usual, -1))
         checked = search(self._lattice(bare, weights), revise=revise)
-        letters, others = ([letter for word in each.words for letter in word.letters] for each in (result, checked))
+        others = [letter for word in checked.words for letter in word.letters]
         for slot in np.flatnonzero(is_typed):
             letter, options = letters[slot], list(others[slot].readings.items())
             if letter.confidence and len(options) > max(written[slot], usual[slot]):  # it was heard, and can be bare

@@ -53,6 +53,36 @@ def test_a_spoken_number_is_no_extra_speech():
     assert (result.match, result.extra) == (1, [])
 
 
+@pytest.mark.parametrize("sign", ["%", "3", "hello"])
+def test_a_sign_excuses_only_as_much_speech_as_it_takes_to_say(sign):
+    result = decode(SENTENCE, f"كتب الولد {sign} في الحديقة")
+    assert [word.text for word in result.extra] == WORDS[2:7] and result.match == 0.5
+
+
+def test_half_of_a_short_text_is_not_found_in_other_speech():
+    assert [word.heard for word in decode("الْوَلَدُ", "الولد غنم").words] == [True, False]
+    with pytest.raises(AlignmentError, match="part of the text is not in the audio"):
+        decode(SENTENCE, "الحديقة غنم")
+
+
+def test_a_typed_mark_does_not_send_a_whole_book_to_the_prior():
+    def prior(text):
+        assert len(text) < 1000
+        return np.zeros((len(ARABIC.slots(text)), 15))
+
+    prior.heeds_marks = True
+    text = f"{SENTENCE} {BARE} {BARE} {ARABIC.strip(random_text(3000, seed=1))}"
+    assert decode(" ".join([SENTENCE] * 3), text, prior=prior).text.startswith(" ".join([SENTENCE] * 3))
+
+
+def test_a_prior_that_heeds_marks_may_rule_readings_out():
+    def prior(text):
+        return np.tile(np.where(np.arange(15) < 9, 0, -np.inf), (len(ARABIC.slots(text)), 1))
+
+    prior.heeds_marks = True
+    assert 0 < Diacritizer(False, prior=prior)(None, "كتب الولد").confidence < 1
+
+
 def test_a_misheard_word_is_heard_between_its_neighbours_but_not_found_in_a_long_recording():
     misheard, other = SENTENCE.replace("لَعِبَ", "لَغِبَ"), random_text(150, seed=5)
     assert all(word.heard for word in decode(misheard, BARE).words)

@@ -10,19 +10,23 @@ from ..lattice.graph import SPOKEN, Graph
 from ..result import Letter, Word
 
 _LEAST_EXTRA = 1.6  # letters in one stretch, each counted by its probability; less is a frayed edge of a word
-_LETTERS_PER_SIGN = 20  # the most that a digit, or a sign such as ﷺ, is taken to be said in
+_PER_LETTER, _PER_SIGN = 2, 8  # the most letters that a foreign letter, and a digit or symbol, are said in
 
 
 def match_and_extra(
     graph: Graph, rows: np.ndarray, heard: np.ndarray, readings: np.ndarray, frame_duration: float
 ) -> tuple[float, list[Word]]:
     """`Result.match` and `Result.extra`, given the `heard` claims and each unit's reading."""
-    signs = np.append(0, (graph.units.field("sound") == SPOKEN).cumsum())
+    excused = np.zeros(len(graph.units.ids) + 1, int)  # speech that what the model cannot spell may account for
+    for unit in np.flatnonzero(graph.units.field("sound") == SPOKEN):
+        parts = normalize("NFKC", graph.written[graph.units.ids[unit]].text[0])
+        excused[unit + 1] = _PER_LETTER * len(parts) if parts[0].isalpha() else _PER_SIGN
+    excused = excused.cumsum()
     offsets = np.append(0, np.diff(graph.units.form_bounds)[graph.units.ids, readings].cumsum())
     extra: list[Word] = []
     for before, after in pairwise(heard):
         letters = after["speech_before"] - before["speech_after"]
-        if letters > _LETTERS_PER_SIGN * (signs[after["first_unit"]] - signs[before["end_unit"]]):
+        if letters > excused[after["first_unit"]] - excused[before["end_unit"]]:
             offset = int(offsets[before["end_unit"]])
             words = free_words(graph, rows, range(before["end"], after["start"]), frame_duration, offset)
             if sum(letter.confidence for word in words for letter in word.letters) >= _LEAST_EXTRA:

@@ -72,19 +72,26 @@ def result_along(frames: Frames, graph: Graph, steps: np.ndarray, score: float, 
 
 
 def check_heard(frames: Frames, graph: Graph, heard: np.ndarray, least: float) -> None:
-    """Raise unless the `heard` words are this share of the text or, as when a chapter is read, of the speech."""
+    """Raise unless the `heard` words are this share of the text or, as when a chapter is read, of the speech.
+
+    A few words must be this share of both, or the whole text.
+    """
     found, accounted = (int((heard[f"{side}_after"] - heard[f"{side}_before"]).sum()) for side in ("text", "speech"))
     written, spoken = int(heard[-1]["text_after"]), int(heard[-1]["speech_after"])
-    if found >= least * written or not graph.units.field("is_slot").any():
+    is_long, fills_speech = found >= _LEAST_PASSAGE, accounted >= least * spoken
+    if found == written or not graph.units.field("is_slot").any():
         return
-    is_part = found >= _LEAST_PASSAGE and accounted >= least * spoken
+    if found >= least * written and (is_long or fills_speech):
+        return
+    is_part = is_long and fills_speech
     if not (is_part and found >= _LEAST_CHAPTER):
         check_fit(graph, len(frames.log_probs))
     if is_part:
         return
     if (frames.rows["greedy"] == graph.columns.blank).all():
         raise AlignmentError("the text is not in the audio: the model heard no speech, only blanks")
-    raise AlignmentError(f"most of the text is not in the audio: {found} of its {written} letters were heard")
+    share = "part" if found >= least * written else "most"
+    raise AlignmentError(f"{share} of the text is not in the audio: {found} of its {written} letters were heard")
 
 
 def in_long_runs(graph: Graph, said: np.ndarray) -> np.ndarray:

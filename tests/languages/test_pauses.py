@@ -74,6 +74,11 @@ def test_a_pause_inside_a_clip_is_found_by_its_silence():
     assert restore(written, "جَاءَ الْوَلَدْ", "ثُمَّ ذَهَبَ", pausal=True).text == "جَاءَ الْوَلَدْ - ثُمَّ ذَهَبَ"
 
 
+def test_punctuation_ends_a_word_though_no_space_follows():
+    written = "جَاءَ الْوَلَدُ،ثُمَّ ذَهَبَ"
+    assert restore(written, "جَاءَ الْوَلَدْ", "ثُمَّ ذَهَبَ").text == written
+
+
 def test_a_shadda_that_a_pause_hides_stays():
     assert restore("هُوَ حَقٌّ", "هُوَ حَقْ", pausal=True).text == "هُوَ حَقّ"
 

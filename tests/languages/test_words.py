@@ -62,7 +62,9 @@ def test_a_model_that_never_writes_sukun_gets_one():
     assert Diacritizer(NoSukun(), prior=False).decode(log_probs, "يكتب").text == "يَكْتُبُ"
 
 
-@pytest.mark.parametrize(("typed", "said", "expected"), [("الشَمس", "الشَّمْسُ", "الشَمْسُ"), ("فيْه", "فِيهِ", "فِيْهِ")])
+@pytest.mark.parametrize(
+    ("typed", "said", "expected"), [("الشَمس", "الشَّمْسُ", "الشَمْسُ"), ("فيْه", "فِيهِ", "فِيْهِ"), ("لاَ", "لَا", "لاَ")]
+)
 def test_marks_typed_in_another_spelling_bend_no_neighbour(typed, said, expected):
     assert listen(say(said), typed).text == expected
 

@@ -1,6 +1,7 @@
 """Arabic endings: the grammar writes them, and speakers drop most at a pause, and some speakers many elsewhere."""
 
 import math
+import re
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ DROPPED_AT_PAUSE = 0.6
 # The shares of endings that a speaker may drop in mid-phrase, and how common each such speaker is taken to be.
 RATES, SPEAKERS = np.array([0.005, 0.05, 0.2, 0.45, 0.8]), np.array([0.75, 0.05, 0.05, 0.1, 0.05])
 
+_RUNS = re.compile(r".+?(?:[,.;:!?،؛؟]+|$)")
 _SILENT = np.isin(CLASSES, ("", SUKUN, SHADDA))  # at a pause these sound alike
 LONG_VOWEL_ALIKE = 0.1  # but less so on و and ي, where the bare letter is a long vowel
 # For each reading of an ending, the reading that is said before a pause.
@@ -30,16 +32,18 @@ class Ending(NamedTuple):
     pausal: np.ndarray
     allowed: list[bool]  # the readings that its typed marks leave open
     likeness: float  # how alike its silent readings sound
+    is_inner: bool = False  # punctuation follows it, with no space before the next word
 
 
 def endings(text: str) -> list[Ending]:
-    """One for each word of `text.split()` that has two letters or more."""
+    """One for each word that has two letters or more. `word` is its place in `text.split()`."""
     found, slots = [], 0
     for index, word in enumerate(text.split()):
-        letters, ending = _ending(word)
-        if ending:
-            found.append(ending._replace(word=index, slot=slots + ending.slot))
-        slots += letters
+        runs = [run for run in map(_ending, _RUNS.findall(word)) if run[0]]
+        for count, (letters, ending) in enumerate(runs, 1):
+            if ending:
+                found.append(ending._replace(word=index, slot=slots + ending.slot, is_inner=count < len(runs)))
+            slots += letters
     return found
 
 
@@ -69,6 +73,7 @@ class Pauses:
         self._slots = np.array([ending.slot for ending in found], int)
         self._said = np.array([ending.pausal for ending in found], int).reshape(shape)
         self._allowed = np.array([ending.allowed for ending in found], bool).reshape(shape)
+        self._is_inner = np.array([ending.is_inner for ending in found], bool)
         self._likeness = np.array([ending.likeness for ending in found])[:, None]
         rows = prior[self._slots].astype(float).clip(min=-1e30)
         best = rows.max(axis=1, keepdims=True)
@@ -82,7 +87,7 @@ class Pauses:
         self.weights[self._slots] = np.log(self._either) + best
 
     def revise(self, posteriors: np.ndarray, words: list[Word]) -> np.ndarray:
-        paused = np.repeat(before_pause(words), [len(word.letters) for word in words])[self._slots]
+        paused = np.repeat(before_pause(words), [len(word.letters) for word in words])[self._slots] | self._is_inner
         heard = posteriors[self._slots] / self._either
         alike = np.maximum(heard, _SILENT * self._likeness * heard[:, _SILENT].max(axis=1, keepdims=True))
         kept = self._written * self._allowed * heard

@@ -59,12 +59,12 @@ def _follow_surest(
     word: str, likelihoods: np.ndarray, doubtful: np.ndarray, prior: Callable[[str], np.ndarray]
 ) -> None:
     """Type the surest of the doubtful letters, and move the others as far as that moves the prior. Then again."""
-    units, before = ARABIC.split(word), prior(word)
+    units, before = ARABIC.split(word), prior(word).astype(float).clip(min=-60)
     forms, slots = [unit.text for unit in units], [at for at, unit in enumerate(units) if unit.letter]
     for _ in range(min(doubtful.sum() - 1, MOST_QUESTIONS)):
         surest = np.argmax(likelihoods.max(axis=1) * doubtful)
         doubtful[surest], forms[slots[surest]] = False, units[slots[surest]].written[likelihoods[surest].argmax()] or ""
-        after = prior("".join(forms))
+        after = prior("".join(forms)).astype(float).clip(min=-60)
         likelihoods[doubtful] = _normalized(likelihoods * np.exp(after - before))[doubtful]
         before = after
 
@@ -104,7 +104,10 @@ def _rules(word: str) -> tuple[np.ndarray, np.ndarray]:
         if unit.letter:
             before, letter, after, then = list(padded[at : at + 4])
             allowed = np.array([form is not None for form in unit.written])
-            alone.append(allowed * (_can_take(before, letter, after, then == _EDGE) + _FORBIDDEN))
+            legal = _can_take(before, letter, after, then == _EDGE)
+            if letter + after == "لا" and CLASSES[units[at + 1].reading] == FATHA:  # the lam's, typed after the alef
+                legal = _BARE | _LONE_SHADDA
+            alone.append(allowed * (legal + _FORBIDDEN))
             pairs.append(_can_follow(_ANY if is_typed[at] or is_typed[at - 1] else before, letter, after == _EDGE))
     return np.array(alone), np.array(pairs)
 
