@@ -147,17 +147,14 @@ class _Run:
         settings: Settings,
         device: torch.device,
     ) -> None:
-        self.orthography, self.spell, self.settings = language.orthography, spell, settings
+        self.orthography, self.spell, self.settings, self.device = language.orthography, spell, settings, device
         self.from_scratch, self.rng = not started, random.Random(settings.seed)
         shape = Shape() if settings.encoder is None else Shape.of(os.fspath(settings.encoder))
         torch.manual_seed(settings.seed)
 
-        def keep(samples: np.ndarray) -> torch.Tensor:
-            return (torch.from_numpy(samples).to(device) / max(np.abs(samples).max(), 1e-4)).half()
-
         orthography, can_label = None if spell else self.orthography, bool(started or teacher)
-        clips, self.report = read_clips(rows.training, "training", orthography, RATE, LONGEST, keep, can_label)
-        held_out, _ = read_clips(rows.dev, "dev", orthography, RATE, LONGEST, keep, may_be_bare=True)
+        clips, self.report = read_clips(rows.training, "training", orthography, RATE, LONGEST, self._keep, can_label)
+        held_out, _ = read_clips(rows.dev, "dev", orthography, RATE, LONGEST, self._keep, may_be_bare=True)
         self.dev_is_bare = not spell and are_bare(clip.readings for clip in held_out)
         texts, tuned = [clip.text for clip in clips], settings.tune_encoder
         if tuned is None:
@@ -174,18 +171,7 @@ class _Run:
         self.labeller = Labeller(language, self.vocabulary, as_said=can_label or bool(settings.synthetic))
         clips = with_targets(clips, self._target, lambda clip: len(clip.audio) / STRIDE, self.report)
 
-        speak, criterion = language.synthetic_speech, Criterion(self.vocabulary, self.orthography.marks)
-        synthetic = [
-            Clip(keep(samples), len(samples) / RATE, phrase, words=self.labeller.targets(phrase))
-            for phrase, samples in (speak(texts, settings.synthetic, self.rng) if speak and settings.synthetic else ())
-        ]
-        untranscribed = [
-            Clip(piece, len(piece) / RATE, "")
-            for samples in read_sounds(rows.untranscribed, "untranscribed", RATE)
-            for piece in keep(samples).tensor_split(math.ceil(len(samples) / PIECE))
-        ]
-        music = list(map(keep, read_sounds(rows.music, "music", RATE)))
-        aids = Aids(synthetic, self.teacher, untranscribed, torch.cat(music) if music else None)
+        criterion, aids = Criterion(self.vocabulary, self.orthography.marks), self._aids(rows, language, texts)
         rate = 1 if self.adapting else LARGE_ADAPTER_RATE if self.network.shape.layers > LARGE else ADAPTER_RATE
         self.learner = (
             FullLearner(self.network, criterion, aids, rate) if tuned else HeadLearner(self.network, criterion)
@@ -224,6 +210,23 @@ class _Run:
             self.report.dev_der = None if self.spell or self.dev_is_bare else error
             log.info(f"epoch {epoch:.1f}: loss {loss:.4f}" + ("" if error is None else f", {self._dev_line(error)}"))
             yield
+
+    def _keep(self, samples: np.ndarray) -> torch.Tensor:
+        return (torch.from_numpy(samples).to(self.device) / max(np.abs(samples).max(), 1e-4)).half()
+
+    def _aids(self, rows: _Rows, language: Language, texts: list[str]) -> Aids:
+        speak, count = language.synthetic_speech, self.settings.synthetic
+        synthetic = [
+            Clip(self._keep(samples), len(samples) / RATE, phrase, words=self.labeller.targets(phrase))
+            for phrase, samples in (speak(texts, count, self.rng) if speak and count else ())
+        ]
+        untranscribed = [
+            Clip(piece, len(piece) / RATE, "")
+            for samples in read_sounds(rows.untranscribed, "untranscribed", RATE)
+            for piece in self._keep(samples).tensor_split(math.ceil(len(samples) / PIECE))
+        ]
+        music = list(map(self._keep, read_sounds(rows.music, "music", RATE)))
+        return Aids(synthetic, self.teacher, untranscribed, torch.cat(music) if music else None)
 
     def _new_vocabulary(self, texts: list[str]) -> Vocabulary:
         if not self.spell:
