@@ -22,7 +22,7 @@ from ctcdiac.orthography import conventions
 from ctcdiac.orthography.arabic import ARABIC, CLASSES, SUKUN
 
 from .conditions import CONDITIONS, RATE
-from .speech import calibration_error, likeliest, percent, row
+from .speech import calibration_error, percent, row
 
 
 def greedy(log_probs, vocabulary):
@@ -154,7 +154,7 @@ def main():
 
     runs = {name: run(change) for name, change in CONDITIONS.items()}
     outputs, fused, confidences, audio = runs["as recorded"]
-    prior = [likeliest(text, diacritizer.prior(text)) for text in bare]
+    prior = [diacritizer(None, text).text for text in bare]
     lattices = (build_lattice(text, vocabulary) for text in bare)
     best = [result.text for result in map(viterbi, outputs, lattices)]
     systems = {

@@ -50,7 +50,7 @@ COMMANDS = {
     "export job.jsonl --format textgrid -o grids": "{clips} clips",
     "evaluate clips.jsonl": "{clips} clips",
     "evaluate reference.txt output.txt": "{words:,} words",
-    "train clips.jsonl --start built-in --epochs 1 -o model": "{clips} clips",
+    "train clips.jsonl --start built-in --no-tune-encoder --epochs 1 -o model": "{clips} clips",
     "train clips.jsonl --checkpoint ../tiny --epochs 1 -o tuned": "{clips} clips",
     "complexity measure reference.txt": "{words:,} words",
     "complexity errors pairs.jsonl": "{words:,} words",
