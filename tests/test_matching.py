@@ -8,7 +8,7 @@ import pytest
 from speech import BARE, SENTENCE, VOCABULARY, Deaf, every_search, random_text, say, tokens_of
 
 import ctcdiac
-from ctcdiac import AlignmentError, Diacritizer, InputError, Vocabulary, build_lattice, viterbi
+from ctcdiac import AlignmentError, Diacritizer, InputError, Vocabulary, build_lattice, posterior_decode, viterbi
 from ctcdiac.orthography.arabic import ARABIC, DAMMA, FATHA
 
 WORDS = SENTENCE.split()
@@ -40,6 +40,12 @@ def test_speech_that_the_text_lacks_is_reported(search, place):
     assert result.match == pytest.approx(1 - len(word.letters) / 34)
     assert pickle.loads(pickle.dumps(result)) == result
     assert json.loads(json.dumps(result.to_dict()))["extra"][0]["text"] == WORDS[place]
+
+
+@pytest.mark.parametrize(("text", "tolerant"), [("كتب الولد", True), ("كتب الولد 25", False)])
+def test_extra_speech_takes_no_share_of_the_ending_before_it(text, tolerant):
+    word = posterior_decode(say(SENTENCE), build_lattice(text, VOCABULARY, tolerant=tolerant)).words[1]
+    assert word.text == "الْوَلَدُ" and word.confidence > 0.99
 
 
 def test_extra_speech_is_spelled_in_the_texts_script():

@@ -61,9 +61,9 @@ def prefix_search(
     graph = lattice.graph
     frames = read_frames(log_probs, graph)
     guide = good_path(frames, graph)
-    log_probs = settle_fillers(frames, graph, guide)
+    settle_fillers(frames, graph, guide)
     results: dict[str, Result] = {}
-    for steps, score in likeliest_texts(log_probs, graph, readings_along(graph, guide[:0]), guide, beam):
+    for steps, score in likeliest_texts(frames.log_probs, graph, readings_along(graph, guide[:0]), guide, beam):
         result = result_along(frames, graph, steps, score, frame_duration)
         results.setdefault(result.text, result)  # two may differ only in a word that was not heard
         if len(results) == nbest:
@@ -84,7 +84,8 @@ def posterior_decode(
     """Give each letter its likeliest reading, summed over all paths. Confidences are posterior probabilities.
 
     The score is that of all paths together, and the times are the best path's. In a tolerant lattice, the audio
-    first decides which words to skip, and the sums take that as given. A run of three unheard words takes no marks.
+    first decides which words and which speech to skip, and the sums take that as given. A run of three unheard
+    words takes no marks.
 
     Args:
         min_confidence: Letters less certain than this get no new marks.

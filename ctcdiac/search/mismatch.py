@@ -22,31 +22,32 @@ _LONG_RUN = 3  # words
 
 
 def settle_words(frames: Frames, graph: Graph) -> tuple[Graph, np.ndarray]:
-    """A good path, and the graph without the skips that it does not take.
+    """A good path, and the graph without the skips that it does not take. The `frames` lose its unused fillers.
 
     The audio alone chooses the skips, or a prior that disagrees with a word's marks could have it skipped.
     """
     if not graph.tolerant:
-        return graph, good_path(frames, graph)
+        steps = good_path(frames, graph)
+        settle_fillers(frames, graph, steps)
+        return graph, steps
     arcs = np.empty_like(graph.arcs)
     _unweigh(graph.arcs, arcs)
     steps = good_path(frames, graph._replace(arcs=arcs, weights=graph.weights[:0]))
+    settle_fillers(frames, graph, steps)
     _keep_skips(graph.arcs, steps, np.zeros(len(graph.units.ids) + 1, bool), arcs)
     return graph._replace(arcs=arcs), steps
 
 
-def settle_fillers(frames: Frames, graph: Graph, steps: np.ndarray) -> np.ndarray:
-    """The log-probabilities, with the filler possible only in the frames where these steps take it.
+def settle_fillers(frames: Frames, graph: Graph, steps: np.ndarray) -> None:
+    """Leave the filler possible only in the frames where these steps take it.
 
-    A filler is cheaper than any text until its time runs out, so hypotheses that linger in one would fill a beam.
+    It is so cheap that in a sum it would take a share of the marks beside it, and in a beam the places of texts.
     """
-    if not graph.tolerant:
-        return frames.log_probs
-    log_probs, taken = frames.log_probs.copy(), steps[graph.arcs["token"][steps["arc"]] == len(graph.spellings)]
-    log_probs[:, -1] = -np.inf
-    for _, start, end, _ in taken.tolist():
-        log_probs[start:end, -1] = frames.log_probs[start:end, -1]
-    return log_probs
+    if graph.has_filler:
+        filler, prices = frames.log_probs[:, -1], frames.log_probs[:, -1].copy()
+        filler[:] = -np.inf
+        for _, start, end, _ in steps.compress(graph.arcs["token"][steps["arc"]] == len(graph.spellings)).tolist():
+            filler[start:end] = prices[start:end]
 
 
 def judge_words(frames: Frames, graph: Graph, steps: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:

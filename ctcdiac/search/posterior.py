@@ -12,7 +12,6 @@ from .kernels.frames import IMPOSSIBLE, Frames
 # strays, so it can compete only as far out as the path's own cost over that stretch allows.
 _LEAST_MARGIN, _MARGIN_PER_NAT, _MOST_MARGIN = 4, 0.45, 160
 _MOST_PRIOR_COST = 1.5  # a rival that takes another reading hardly needs to stray for it
-_FILLER_FRAME = 1.25  # more than its own cost: extra speech is cheap, but may repeat the words beside it
 _MOST_UNITS = 200  # in the whole band: a step can be a subword, or skip a word
 _SKIP_SLACK = 10  # frames around the next token in which a skip may be taken
 
@@ -27,7 +26,7 @@ def posteriors(
     bands = None
     if prune:
         bands = np.empty(len(frames.rows), BAND)
-        _lay_bands(frames.rows, graph.arcs, path, len(graph.spellings), bands)
+        _lay_bands(frames.rows, graph.arcs, path, bands)
     sums = forward_backward(frames.log_probs, graph.arcs, graph.columns.blank, bands)
     if sums.score < IMPOSSIBLE * len(frames.rows):
         raise AlignmentError("every reading that the prior allows has probability zero in these log_probs")
@@ -56,7 +55,7 @@ def _by_reading(graph: Graph, arcs: np.ndarray, amounts: np.ndarray) -> np.ndarr
 
 
 @kernel
-def _lay_bands(rows: np.ndarray, arcs: np.ndarray, steps: np.ndarray, filler: int, bands: np.ndarray) -> None:
+def _lay_bands(rows: np.ndarray, arcs: np.ndarray, steps: np.ndarray, bands: np.ndarray) -> None:
     """A move is a step to another state. Each gets a margin of moves, and each time the states within its margin."""
     moves, costs = np.empty(len(steps), np.int64), np.empty(len(steps) + 2)
     units = np.empty(len(steps), np.int64)
@@ -66,7 +65,6 @@ def _lay_bands(rows: np.ndarray, arcs: np.ndarray, steps: np.ndarray, filler: in
             cost -= rows[frame].blank
         arc = arcs[step.arc]
         weight = max(arc.weight, -_MOST_PRIOR_COST) if is_weighed_by_prior(arc) else arc.weight
-        weight -= _FILLER_FRAME * (step.end - step.start) * (arc.token == filler)
         time, cost = signed(step.end), cost - step.score - weight
         moves[count], costs[count + 1] = index, cost
         units[count] = arc.unit

@@ -69,7 +69,9 @@ def _forward(frames: np.ndarray, graph: Graph, add: np.ufunc) -> np.ndarray:
 
 
 def _with_filler(log_probs: np.ndarray, graph: Graph) -> np.ndarray:
-    """The filler stands for any token but the blank, where that token is the best."""
+    """The filler stands for any token but the blank, where that token is the best. Its column may be given."""
+    if log_probs.shape[1] > len(graph.spellings):
+        return log_probs.astype(float)
     is_blank = log_probs.argmax(axis=1) == graph.columns.blank
     filler = np.where(is_blank, -np.inf, log_probs.max(axis=1) - FILLER_FRAME_COST)
     return np.column_stack([log_probs, filler]).astype(float)

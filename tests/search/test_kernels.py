@@ -106,8 +106,9 @@ def test_forward_backward_sums_every_path(name, kind):
 @every_input
 def test_the_band_holds_the_posteriors(name, kind):
     log_probs, lattice = case(name, kind)
-    graph, _ = settle_words(read_frames(log_probs, lattice.graph), lattice.graph)
-    total, flows = reference.forward_backward(log_probs, graph)
+    frames = read_frames(log_probs, lattice.graph)
+    graph, _ = settle_words(frames, lattice.graph)
+    total, flows = reference.forward_backward(frames.log_probs, graph)
     result = posterior_decode(log_probs, lattice)
     assert result.score == pytest.approx(total, abs=5e-3)
     if "subword" not in kind:

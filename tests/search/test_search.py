@@ -13,7 +13,7 @@ from ctcdiac import AlignmentError, InputError, build_lattice, posterior_decode,
 from ctcdiac.orthography.arabic import ARABIC, DAMMA, FATHA
 from ctcdiac.search import pruning
 from ctcdiac.search.inputs import normalize
-from ctcdiac.search.reference import best_score
+from ctcdiac.search.reference import best_score, forward_backward
 
 
 @pytest.fixture
@@ -202,7 +202,8 @@ def test_pruning_loses_nothing_on_mismatched_speech(seed):
         for letter, same in zip(word.letters, other.letters, strict=True):
             assert letter.readings == pytest.approx(same.readings, abs=1e-4)
     results = prefix_search(log_probs, lattice, beam=4, nbest=3)
-    assert best - 1 < results[0].score < exact.score + 1e-3
+    total = forward_backward(log_probs, lattice.graph)[0]  # `exact` has only the skips that the audio chose
+    assert best - 1 < results[0].score < total + 1e-3 and exact.score < total + 1e-3
 
 
 def test_a_path_that_falls_far_behind_and_then_wins_is_summed():
