@@ -37,11 +37,12 @@ def choose_words(
         is_open: [slots, readings] what a letter may be given that its posteriors do not offer.
         prior: The weights of a prior that heeds typed marks.
     """
-    words = [word for word in text.split() if len(_rules(word)[0])]
-    if not words:
+    spelled = [(word, *rules) for word in text.split() if len((rules := _rules(word))[0])]
+    if not spelled:
         return posteriors, np.zeros(0, int)
-    alone, pairs = map(np.concatenate, zip(*map(_rules, words), strict=True))
-    lengths = np.array([len(_rules(word)[0]) for word in words])
+    words, alone_by_word, pairs_by_word = zip(*spelled, strict=True)
+    alone, pairs = np.concatenate(alone_by_word), np.concatenate(pairs_by_word)
+    lengths = np.array([len(rows) for rows in alone_by_word])
     starts = lengths.cumsum() - lengths
     likelihoods = posteriors + _LEAST * is_open
     likelihoods[:, _SUKUN] += SUKUN_UNHEARD * posteriors[:, 0] * is_open[:, _SUKUN] * (alone[:, 0] < 1)
