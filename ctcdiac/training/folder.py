@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import TrainingError
-from ..files import creating, locked
+from ..files import PARTIAL, creating, locked
 from ..manifest import Row
 
 RUN_FILE = "run.json"
@@ -67,7 +67,7 @@ def fingerprint(rows: Iterable[Row]) -> str:
 
 
 def _saved(folder: str | os.PathLike) -> list[Path]:
-    bookkeeping = (RUN_FILE, f"{FAILED}[0-9]*", ".*.lock", "*.ctcdiac-partial")
+    bookkeeping = (RUN_FILE, f"{FAILED}[0-9]*", ".*.lock", f"*{PARTIAL}")
     return [path for path in Path(folder).iterdir() if not any(map(path.match, bookkeeping))]
 
 
