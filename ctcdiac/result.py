@@ -28,6 +28,7 @@ class Word:
     confidence: float
     heard: bool
     letters: list[Letter]
+    spoken: str = ""  # as it was said, in standard spelling; empty if it was not heard
 
 
 Match = tuple[float | None, list[Word]]
@@ -53,6 +54,11 @@ class Result:
         if callable(words):
             words = self._words = words()
         return words
+
+    @property
+    def spoken(self) -> str:
+        """The heard words as they were said: in standard spelling, with numbers and abbreviations in words."""
+        return " ".join(word.spoken for word in self.words if word.spoken)
 
     @property
     def confidence(self) -> float:

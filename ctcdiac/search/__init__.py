@@ -10,13 +10,13 @@ from ..errors import InputError, check_number, check_whole
 from ..lattice import Lattice
 from ..lattice.text import write
 from ..result import Result, Word
+from .best import best_result
 from .extra import match_and_extra
 from .inputs import as_matrix, read_frames
-from .kernels.paths import path_score
 from .kernels.prefix import likeliest_texts
 from .mismatch import check_heard, in_long_runs, judge_words, result_along, settle_fillers, settle_words
 from .posterior import posteriors, said_units
-from .pruning import EXACT_FRAMES, best_in_chain, best_path, good_path
+from .pruning import good_path
 from .words import build_words, readings_along
 
 MAX_BEAM, MAX_POINTERS = 1_000_000, 200_000_000  # a back-pointer, for each hypothesis in each frame, takes 20 bytes
@@ -35,15 +35,7 @@ def viterbi(log_probs: Any, lattice: Lattice, *, frame_duration: float = 0.02) -
     >>> viterbi(np.log([[0.1, 0.1, 0.6, 0.1, 0.1], [0.1, 0.1, 0.1, 0.2, 0.5]]), lattice)
     Result(text='té', score=-1.20)
     """
-    log_probs = as_matrix(log_probs, lattice, frame_duration)
-    chain = lattice.chain
-    if chain and len(log_probs) <= EXACT_FRAMES and (result := best_in_chain(log_probs, chain, frame_duration)):
-        return result
-    graph = lattice.graph
-    frames = read_frames(log_probs, graph)
-    steps = best_path(frames, graph)
-    score = path_score(frames.rows, graph.arcs, steps)
-    return result_along(frames, graph, steps, score, frame_duration)
+    return best_result(as_matrix(log_probs, lattice, frame_duration), lattice, frame_duration)
 
 
 def prefix_search(

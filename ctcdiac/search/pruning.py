@@ -1,22 +1,16 @@
 """The best path: which kernel runs, and how it is pruned, for short, middling and long inputs."""
 
 import math
-from functools import partial
 
 import numpy as np
 
 from ..errors import AlignmentError, ModelError
 from ..lattice.graph import BETWEEN, EMPTY, SKIP, Graph
-from ..lattice.text import as_text
-from ..result import Result
 from ..runtime.jit import kernel
-from .inputs import normalize
 from .kernels.corridor import Anchors
 from .kernels.frames import IMPOSSIBLE, Frames
 from .kernels.paths import STEP
 from .kernels.viterbi import Origin, Path, Pruning, Sweep
-from .kernels.viterbi_chain import FOUND, NOT_LOG_PROBS, decode_chain
-from .words import build_words
 
 EXACT_FRAMES = 9000  # a proof takes time and memory that grow faster than the recording
 
@@ -27,17 +21,6 @@ _NARROW, _FAIR, _WIDE = 1, 2, 3  # margins of the corridor
 _ALL_ARCS, _UNLIKELY_ARCS, _NO_ARCS = 0.0, -1.0, -math.inf
 _MOST_CELLS = 1 << 28  # 2 GB of alphas
 _BLOCK, _OVERLAP = 3000, 400  # units
-
-
-def best_in_chain(log_probs: np.ndarray, chain: Graph, frame_duration: float) -> Result | None:
-    """None if the chain is not a plain row, or if its text fits very badly."""
-    graph = chain.arcs, chain.units[:], chain.columns[:]
-    outcome, steps, codes, score = decode_chain(log_probs, *graph)
-    if outcome == NOT_LOG_PROBS:
-        outcome, steps, codes, score = decode_chain(normalize(log_probs), *graph)
-    if outcome != FOUND:
-        return None
-    return Result(as_text(codes), score, partial(build_words, chain, steps, frame_duration, len(log_probs)))
 
 
 def best_path(frames: Frames, graph: Graph) -> np.ndarray:

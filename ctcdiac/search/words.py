@@ -68,7 +68,8 @@ def build_words(
                 letters.append(Letter(form, offset, seconds(begin), seconds(now), confidence, options))
             offset += len(form)
         confidence = math.prod((letter.confidence for letter in letters), start=float(heard))
-        words.append(Word("".join(forms), word_offset, seconds(start), seconds(end), confidence, heard, letters))
+        text = "".join(forms)
+        words.append(Word(text, word_offset, seconds(start), seconds(end), confidence, heard, letters, text * heard))
         now = end
     return words
 

@@ -73,7 +73,7 @@ def test_viterbi_finds_the_best_path(name, kind):
     log_probs, lattice = case(name, kind)
     best = pytest.approx(reference.best_score(log_probs, lattice.graph), abs=2e-3)
     assert viterbi(log_probs, lattice).score == best
-    with patch("ctcdiac.search.best_in_chain", return_value=None):
+    with patch("ctcdiac.search.best.best_in_chain", return_value=None):
         assert viterbi(log_probs, lattice).score == best
 
 
@@ -82,7 +82,7 @@ def test_viterbi_in_blocks_finds_the_best_path(kind):
     log_probs, lattice = case("too long to guess", kind)
     with (
         patch.multiple(pruning, EXACT_FRAMES=100, _BLOCK=60, _OVERLAP=25),
-        patch("ctcdiac.search.EXACT_FRAMES", 100),
+        patch("ctcdiac.search.best.EXACT_FRAMES", 100),
         spy(pruning.Sweep, "__call__") as sweeps,
     ):
         score = viterbi(log_probs, lattice).score
