@@ -1,6 +1,6 @@
 """Mark a whole corpus."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import partial
@@ -13,7 +13,7 @@ from ..manifest import Manifest, Row, open_manifest
 from ..manifest.base import TEXT_COLUMNS, find_column
 from ..orthography import Orthography
 from .paths import FilePath, path_from
-from .records import ADDED_FIELDS, MATCH_FIELDS, Record, match_fields, result_fields, row_hash
+from .records import ADDED_FIELDS, Record, result_fields, row_hash
 from .threads import map_on_threads
 
 if TYPE_CHECKING:
@@ -44,7 +44,9 @@ def diacritize_corpus(
     rows = open_corpus(manifest, audio_column, text_column, no_audio, transcribe)
     check_corpus(rows, diacritizer.orthography if diacritizer else "ar")
     diacritizer = diacritizer or load_diacritizer(no_audio=no_audio)
-    return map_on_threads(partial(_mark_row, diacritizer=diacritizer, strip=strip, folder=None), rows, workers)
+    return map_on_threads(
+        partial(_mark_row, diacritizer=diacritizer, strip=strip, folder=None, own=set()), rows, workers
+    )
 
 
 def open_corpus(
@@ -85,11 +87,9 @@ def _has_columns(manifest: Manifest) -> bool:
     return False
 
 
-def load_marker(options: dict[str, Any], strip: bool, folder: Path, with_match: bool) -> Callable[[Row], Record]:
+def load_marker(options: dict[str, Any], strip: bool, folder: Path, own: set[str]) -> Callable[[Row], Record]:
     """What marks a row for an output in `folder`, with a `Diacritizer` of these options."""
-    return partial(
-        _mark_row, diacritizer=load_diacritizer(**options), strip=strip, folder=folder, with_match=with_match
-    )
+    return partial(_mark_row, diacritizer=load_diacritizer(**options), strip=strip, folder=folder, own=own)
 
 
 def load_diacritizer(no_audio: bool = False, **options: Any) -> "Diacritizer":
@@ -103,11 +103,9 @@ def load_diacritizer(no_audio: bool = False, **options: Any) -> "Diacritizer":
     return diacritizer
 
 
-def _mark_row(
-    row: Row, diacritizer: "Diacritizer", *, strip: bool, folder: Path | None, with_match: bool = True
-) -> Record:
+def _mark_row(row: Row, diacritizer: "Diacritizer", *, strip: bool, folder: Path | None, own: set[str]) -> Record:
     """The row's own fields, and its marked text or an error. The audio's path starts from `folder`."""
-    added = ADDED_FIELDS + MATCH_FIELDS if with_match else ADDED_FIELDS
+    added = ADDED_FIELDS - own
     record: Record = {"input_line": row.content} if isinstance(row.content, str) else _make_room(row.content, added)
     lacks = row.manifest.may_lack
     try:
@@ -127,7 +125,7 @@ def _mark_row(
             samples = row.samples(rate)
             result = diacritizer.transcribe(samples, rate) if lacks else diacritizer(samples, text, sampling_rate=rate)
             seconds = round(len(samples) / rate, 3)
-        record |= result_fields(result) | (match_fields(result) if with_match else {}) | {"seconds": seconds}
+        record |= {name: value for name, value in result_fields(result).items() if name in added} | {"seconds": seconds}
     except ModelError:
         raise
     except Error as error:
@@ -137,7 +135,7 @@ def _mark_row(
     return record | {"row_hash": row_hash(row)}
 
 
-def _make_room(fields: Record, names: tuple[str, ...]) -> Record:
+def _make_room(fields: Record, names: Container[str]) -> Record:
     """`fields`, with those in `names` renamed `input_...`."""
     record = {}
     for name, value in fields.items():

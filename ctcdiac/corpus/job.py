@@ -19,7 +19,7 @@ from .cluster import map_on_ray
 from .output import append, read_records, recover, rewrite
 from .paths import FilePath, check_suffix, route
 from .progress import JobSummary, Progress
-from .records import Record, has_own_match, row_hash
+from .records import Record, own_names, row_hash
 from .settings import begin, has_begun, read_settings
 from .threads import map_on_threads
 
@@ -62,15 +62,15 @@ def run_job(
         "text_column": corpus.text_column,
         "options": options | {"strip": strip} | mode,
     }
-    with_match = True
+    own: set[str] = set()
     if has_begun(output, settings):
         corpus = _as_begun(corpus, output)
-        with_match = not any(map(has_own_match, islice(read_records(output), PREVIEW)))  # a name keeps its meaning
+        own.update(*map(own_names, islice(read_records(output), PREVIEW)))  # a name keeps its meaning
     else:
         check_suffix(output, JSON_SUFFIXES, "a job writes JSON Lines")
     check_corpus(corpus, options["language"])
     loading = options | {"device": device, "no_audio": no_audio}
-    make_marker = partial(load_marker, loading, strip, output.absolute().parent, with_match)
+    make_marker = partial(load_marker, loading, strip, output.absolute().parent, own)
     local_marker = cache(make_marker)
 
     def mark(rows: Iterable[Row]) -> Iterator[Record]:

@@ -13,8 +13,9 @@ from ..result import Letter, Result, Word
 Record = dict[str, Any]
 
 RESULT_FIELDS = ("pred_text", "confidence", "words", "seconds")
-MATCH_FIELDS = ("match", "extra")
-ADDED_FIELDS = (*RESULT_FIELDS, "error", "text_column", "row_hash")
+LATER_FIELDS: dict[str, Any] = {"match": float | int, "extra": list, "spoken": str}  # an older job's rows lack some
+ADDED_FIELDS = frozenset({*RESULT_FIELDS, *LATER_FIELDS, "error", "text_column", "row_hash"})
+LEAST_RIVAL = 0.01  # the probability under which a reading is not written
 
 
 def as_record(value: Any) -> Record | None:
@@ -36,10 +37,11 @@ def as_record(value: Any) -> Record | None:
 
 def result_fields(result: Result) -> Record:
     words = [
-        _timed(word) | {"heard": bool(word.heard), "letters": [_timed(letter) for letter in word.letters]}
+        _timed(word) | {"heard": bool(word.heard), "spoken": word.spoken, "letters": list(map(_letter, word.letters))}
         for word in result.words
     ]
-    return {"pred_text": result.text, "confidence": round(float(result.confidence), 4), "words": words}
+    fields = {"pred_text": result.text, "confidence": round(float(result.confidence), 4), "words": words}
+    return fields | match_fields(result) | {"spoken": result.spoken}
 
 
 def match_fields(result: Result) -> Record:
@@ -47,20 +49,27 @@ def match_fields(result: Result) -> Record:
     return {"match": match, "extra": [_timed(word) for word in result.extra]}
 
 
-def has_own_match(record: Record) -> bool:
-    """Whether a marked row's `match` or `extra` is its manifest's, as in a job from before there were such results.
+def own_names(record: Record) -> set[str]:
+    """The `LATER_FIELDS` that in this row are its manifest's, as in a job from before there were such results.
 
     A manifest's fields come before `confidence`, and these results after it.
     """
-    return "error" not in record and any(name in MATCH_FIELDS for name in takewhile("confidence".__ne__, record))
+    return set() if "error" in record else LATER_FIELDS.keys() & takewhile("confidence".__ne__, record)
+
+
+def later_results(record: Record) -> Record:
+    """Those of `match`, `extra` and `spoken` that a marked row has as results."""
+    own = own_names(record)
+    return {
+        name: record[name]
+        for name, kind in LATER_FIELDS.items()
+        if name not in own and isinstance(record.get(name), kind)
+    }
 
 
 def read_match(record: Record) -> Record:
-    """A marked row's `match` and `extra`, if it has those results."""
-    match record:
-        case {"match": float() | int() as match, "extra": list(extra)} if not has_own_match(record):
-            return {"match": match, "extra": extra}
-    return {}
+    results = later_results(record)
+    return {name: results[name] for name in ("match", "extra")} if results.keys() >= {"match", "extra"} else {}
 
 
 def locate(text: str, parts: list[Record]) -> Iterator[tuple[int, int, Record]]:
@@ -77,6 +86,13 @@ def locate(text: str, parts: list[Record]) -> Iterator[tuple[int, int, Record]]:
 def row_hash(row: Row) -> str:
     """What ties an output row to its input."""
     return f"{zlib.crc32(json.dumps(row.content, sort_keys=True).encode()):08x}"
+
+
+def _letter(letter: Letter) -> Record:
+    likely = {form: round(float(chance), 4) for form, chance in letter.readings.items() if chance >= LEAST_RIVAL}
+    if likely.keys() <= {letter.text}:
+        return _timed(letter)
+    return _timed(letter) | {"readings": dict(sorted(likely.items(), key=lambda reading: -reading[1]))}
 
 
 def _timed(part: Word | Letter) -> Record:

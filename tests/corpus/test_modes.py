@@ -10,6 +10,7 @@ from fake_corpus import BARE, SENTENCES, LevelModel, ctcdiac, load_rows, make_co
 from ctcdiac import Diacritizer, diacritize
 from ctcdiac.cli import main
 from ctcdiac.corpus import diacritize_corpus, export_job, review_job
+from ctcdiac.corpus.records import later_results
 
 OUT = Path("out.jsonl")
 CLIPS = [f"wavs/{n}.wav" for n in range(4)]
@@ -46,18 +47,31 @@ def test_a_clip_with_extra_speech_is_written_so_and_reviewed_first(corpus):
     assert reviewed()[0]["extra"] == [word]
 
 
-@pytest.mark.parametrize("own", [{"match": 0.1, "extra": []}, {"match": "yes"}, {"extra": [1]}, {"match": None}])
+def test_a_row_has_what_was_said_and_the_rivals_of_doubtful_letters(corpus):
+    save_audio(Path(CLIPS[1]), speak(SENTENCES[1], doubt=0.45))
+    ctcdiac("batch", save_rows(corpus, [row | {"spoken": "mine"} for row in load_rows(corpus)]), "-o", OUT)
+    sure, doubtful, *_ = records = load_rows(OUT)
+    assert [(row["input_spoken"], later_results(row)["spoken"]) for row in records] == [("mine", s) for s in SENTENCES]
+    assert [word["spoken"] for word in sure["words"]] == SENTENCES[0].split()
+    assert not any("readings" in letter for word in sure["words"] for letter in word["letters"])
+    letter = doubtful["words"][0]["letters"][0]
+    assert list(letter["readings"]) == ["ذَ", "ذُ"] and letter["readings"]["ذَ"] == letter["confidence"]
+
+
+@pytest.mark.parametrize(
+    "own", [{"match": 0.1, "extra": []}, {"match": "yes"}, {"extra": [1]}, {"match": None}, {"spoken": "mine"}]
+)
 def test_an_earlier_jobs_own_columns_keep_their_names_and_are_not_taken_for_results(corpus, own):
     rows = [row | own for row in load_rows(corpus)]
     ctcdiac("batch", save_rows(corpus, rows), "-o", OUT)
     earlier = [
-        {name.removeprefix("input_"): value for name, value in row.items() if name not in ("match", "extra")}
-        for row in load_rows(OUT)
+        {name.removeprefix("input_"): value for name, value in row.items() if name not in own} for row in load_rows(OUT)
     ]
     save_rows(OUT, earlier[:2])
     assert ctcdiac("batch", corpus, "-o", OUT) == 0
     assert load_rows(OUT) == earlier
-    assert not any(clip.keys() & {"match", "extra"} for clip in reviewed())
+    assert all(later_results(row).keys() == {"match", "extra", "spoken"} - own.keys() for row in load_rows(OUT))
+    assert not any(clip.keys() & own.keys() for clip in reviewed())
     export_job(OUT, "new.jsonl")
     assert load_rows(Path("new.jsonl")) == [row | {"text": text} for row, text in zip(rows, SENTENCES, strict=True)]
 
