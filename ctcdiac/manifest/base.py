@@ -116,6 +116,7 @@ class Row:
         content: The row's fields or, if it cannot be read, its raw text.
         problem: Why it cannot be read.
         typed: The row as it stands in a table.
+        embedded: The audio itself, if it was taken out of its Parquet file beforehand.
     """
 
     manifest: Manifest
@@ -123,6 +124,7 @@ class Row:
     content: Fields | str
     problem: str = ""
     typed: str = ""
+    embedded: Any = None
 
     @property
     def fields(self) -> Fields:
@@ -178,7 +180,7 @@ class Row:
         """The clip, as mono samples at `rate`."""
         from ..audio import LONGEST, load_audio  # here, so that reading texts needs no PyAV
 
-        audio, duration = audio_at(self.audio), self.duration
+        audio, duration = self.embedded or audio_at(self.audio), self.duration
         if duration is None or duration >= LONGEST:
             return load_audio(audio, rate, offset=self.offset)
         # With no offset, a file that ends just after its duration is whole: the figure was rounded.
