@@ -1,5 +1,6 @@
 """What an orthography is: letters, the readings of each, and how typed text maps onto them."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property, lru_cache
@@ -42,6 +43,7 @@ class Orthography:
         variants: Characters that are read as another letter or mark, in texts and in tokens. They stay as typed.
         capitals: The forms whose capital is not the one that `str.upper` gives.
         joiners: Characters that only stretch or join the letter before them.
+        seats: Marks that make a letter of the joiner that holds them, and that letter.
         displaced: Endings whose mark may be typed on them, but belongs to the letter before.
         token_aliases: What models' private tokens stand for.
         transliteration: The Latin character that some models write for each letter and mark.
@@ -59,6 +61,7 @@ class Orthography:
     displaced: tuple[str, ...] = ()
     token_aliases: Mapping[str, str] = field(default_factory=dict)
     transliteration: Mapping[str, str] = field(default_factory=dict)
+    seats: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self._check_types()
@@ -84,7 +87,7 @@ class Orthography:
         for name in ("partial", "joiners", "displaced"):
             if not _is_text(value := getattr(self, name)):
                 raise InputError(f"{self.name}: {name} must be a string or a tuple of strings, got {value!r}")
-        for name in ("readings", "variants", "capitals", "token_aliases", "transliteration"):
+        for name in ("readings", "variants", "capitals", "token_aliases", "transliteration", "seats"):
             if not isinstance(table := getattr(self, name), Mapping):
                 raise InputError(f"{self.name}: {name} must be a mapping, got {type(table).__name__}")
             for key, value in table.items():
@@ -124,14 +127,29 @@ class Orthography:
         """Cut `text` into units, whose texts join to `text` again."""
         attached = set(filter(self.attaches, set(check_string(text))))
         starts = [at for at, c in enumerate(text) if c not in attached or not at or text[at - 1].isspace()]
+        if seated := self.find_seats(text):
+            starts = sorted({*starts, *seated})
         clusters = [text[start:end] for start, end in pairwise([*starts, len(text)])]
         decomposed = self._composes and is_normalized("NFD", text) and not is_normalized("NFC", text)
         units = [self._unit(cluster, decomposed) for cluster in clusters]
-        if any(ending in text for ending in self.displaced):
+        if any(self.variants.get(mark, mark) == ending[1:] for ending in self.displaced for mark in attached):
             for index in range(1, len(units)):
-                if clusters[index] in self.displaced:
+                if self.is_displaced(units[index]):
                     units[index - 1 : index + 1] = self._move_back(units[index - 1], units[index])
         return units
+
+    def find_seats(self, text: str) -> list[int]:
+        """Where the joiners stand that are letters."""
+        if not (self.joiners and any(mark in text for mark in self.seats)):
+            return []
+        return [found.start() for found in self._seat.finditer(text)]
+
+    def is_displaced(self, unit: Unit) -> bool:
+        return bool(unit.letter) and self.readings[unit.letter][unit.reading] in self.displaced
+
+    def is_legal(self, unit: Unit) -> bool:
+        """Whether the marks typed on `unit` make one of its letter's readings."""
+        return not unit.letter or self._sorted_signs(unit.text) in map(self._sorted_signs, self.readings[unit.letter])
 
     def attaches(self, character: str) -> bool:
         """Whether `character` belongs to the unit before it."""
@@ -170,6 +188,14 @@ class Orthography:
                 table[ord(character)] = normalize("NFC", bare)
         return table
 
+    @cached_property
+    def _seat(self) -> re.Pattern[str]:
+        joiners, signs, marks = (re.escape("".join(each)) for each in (self.joiners, self._signs, self.seats))
+        return re.compile(f"[{joiners}][{signs}{marks}]{{0,2}}?[{marks}]")
+
+    def _sorted_signs(self, text: str) -> list[str]:
+        return sorted(self._signs_in(text))
+
     def _signs_in(self, text: str) -> list[str]:
         """The signs that `text` holds, in the order in which they were typed."""
         parts = (part for character in text for part in normalize("NFD", character))
@@ -181,11 +207,15 @@ class Orthography:
         first = normalize("NFC", "".join(c for c in bare if c not in self.joiners)[:MOST_MARKS])[:1]
         candidates = (self.variants.get(first, first), normalize("NFD", first)[:1])
         base = next((candidate for candidate in candidates if candidate in self._cases), None)
-        if base is None or self.attaches(cluster[0]):
+        if self.find_seats(cluster)[:1] == [0]:
+            base = next(letter for mark, letter in self.seats.items() if mark in cluster)
+        elif self.attaches(cluster[0]):
+            base = None
+        if base is None:
             return Unit(cluster, "", (cluster,))
 
         letter, forms = self._cases[base]
-        signs = [sorted(self._signs_in(form)) for form in forms]
+        signs = list(map(self._sorted_signs, forms))
         typed = self._signs_in(cluster)
         # Marks that make no legal reading together count as the first of them.
         prefixes = (sorted(typed[:count]) for count in range(max(map(len, signs)), -1, -1))
@@ -218,7 +248,7 @@ class Orthography:
 
     def _move_back(self, before: Unit, ending: Unit) -> tuple[Unit, Unit]:
         """Read the ending's mark as the previous letter's, and leave it where it was typed."""
-        mark = ending.text[1:]
+        mark = self.readings[ending.letter][ending.reading][1:]
         written = tuple(form.replace(mark, "") if form and mark in form else None for form in before.written)
         if not before.letter or before.text not in written:
             return before, ending

@@ -22,7 +22,7 @@ def tabulate(text: str, orthography: Orthography) -> UnitTable:
     attached = np.array([orthography.attaches(c) for c in alphabet], bool).take(characters)
     attached[1:] &= np.array([not c.isspace() for c in alphabet], bool).take(characters[:-1])
     attached = np.append(attached, False)
-    attached[0] = False
+    attached[[0, *orthography.find_seats(text)]] = False
     offset = np.flatnonzero(~attached[:-1])
 
     # A trie, grown one level at a time: each pass adds a character to the clusters that have one more.
@@ -44,7 +44,7 @@ def tabulate(text: str, orthography: Orthography) -> UnitTable:
 
     used, index = _distinct(index)
     units = [orthography.split(clusters[cluster])[0] for cluster in used.tolist()]
-    displaced = np.array([unit.text in orthography.displaced for unit in units], bool)
+    displaced = np.array(list(map(orthography.is_displaced, units)), bool)
     before = np.flatnonzero(displaced.take(index[1:]))
     before = before[~displaced.take(index[before])]
     pairs, pair = np.unique(np.stack([index[before], index[before + 1]], 1), axis=0, return_inverse=True)
