@@ -1,7 +1,7 @@
 """What the general layers may ask of a language."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,7 @@ class Language:
         prior: Loads its built-in text prior.
         rules: `rules(text, weights, pausal, ask, typed)` knows its endings and its spelling; see `arabic/rules.py`.
         standardize: Brings a marked text to the spelling that its models write.
+        prefixes: What may be joined before a lexicon's word, and the letters of that word which each one hides.
         label_weights: `label_weights(text, as_said, prior=None)` tells training which readings a transcript allows.
         synthetic_speech: `synthetic_speech(texts, count, rng)` gives marked phrases with their samples.
     """
@@ -31,6 +32,7 @@ class Language:
     prior: Callable[[], Any] | None = None
     rules: Callable[..., Any] | None = None
     standardize: Callable[[str], str] = str
+    prefixes: Mapping[str, str] = field(default_factory=lambda: {"": ""})
     label_weights: Callable[..., Any] | None = None
     synthetic_speech: Callable[..., Any] | None = None
 

@@ -1,20 +1,23 @@
 """From a text to its lattice."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from ..errors import InputError
 from ..languages import get_language
-from ..orthography import Orthography
+from ..lexicon import Entry, as_lexicon
+from ..orthography import Orthography, Unit
 from ..orthography.base import check_string
 from ..vocabulary import Vocabulary
+from .branches import NO_WEIGHTS, Fork, add_branches, spell_branch
 from .graph import ARC, Graph, Units
 from .join import join
 from .pieces import merge_pieces
 from .prior import unit_weights
 from .repeats import separate_repeats
-from .spelling import get_speller
+from .spelling import Speller, get_speller
 
 Prior = Callable[[str], np.ndarray]
 """Text -> log-probabilities [slots, readings], in the order of `Orthography.slots` and `.readings`."""
@@ -23,7 +26,7 @@ MAX_CHARACTERS = 2_000_000
 
 _new = tuple.__new__  # half the time of a record's own constructor, which shows on a short clip
 _NO_STEMS = np.empty(0, ARC)
-_NO_WEIGHTS = np.empty((0, 0), "f4")
+_LEAST_WEIGHT = -30.0  # a lexicon's reading stands even if the prior gives it no chance
 
 
 class Lattice:
@@ -57,6 +60,7 @@ def build_lattice(
     prior: Prior | np.ndarray | None = None,
     tolerant: bool = False,
     complete: bool = False,
+    lexicon: Any = None,
 ) -> Lattice:
     """Offer each letter of `text` every reading that its marks so far allow.
 
@@ -67,6 +71,7 @@ def build_lattice(
         prior: Log-probabilities [slots, readings] to add to each path's score, or a function from text to them.
         tolerant: Allow, at a cost, speech that the text lacks and words that nobody said.
         complete: The text is fully marked, so its bare letters stay bare. For training and forced alignment.
+        lexicon: The whole readings that some words may have: a mapping, a file's path, or a `Lexicon`.
 
     >>> build_lattice("ete", Vocabulary(["<pad>", "|", "e", "é", "t"]), language="fr")
     <Lattice of 3 units and 9 arcs>
@@ -77,11 +82,16 @@ def build_lattice(
     speller = get_speller(vocab, get_language(language).orthography)
     ids, inventory = speller.encode(text, complete=complete)
     units = _new(Units, (ids, inventory.kinds, inventory.forms, inventory.form_bounds))
-    weights, offset = _NO_WEIGHTS, 0.0
+    weights, offset = NO_WEIGHTS, 0.0
     if prior is not None:
         weights, offset = unit_weights(prior(text) if callable(prior) else prior, units, speller.orthography)
     boundaries = speller.boundaries[bool(tolerant), bool(complete)]
     arcs, has_filler = join(ids, inventory.kinds, inventory.arcs, weights, boundaries[:])
+    entries: tuple[Entry, ...] = ()
+    if lexicon is not None:
+        written = [inventory.written[kind] for kind in ids.tolist()]
+        entries = tuple(as_lexicon(lexicon, speller.orthography).find(written))
+        arcs = add_branches(arcs, [_fork(entry, written, speller, weights) for entry in entries])
     stems = _NO_STEMS
     if speller.trie:
         arcs, stems = merge_pieces(arcs, speller.trie, boundaries.filler)
@@ -96,8 +106,21 @@ def build_lattice(
         offset,
         has_filler,
         tolerant,
+        entries,
     )
-    return Lattice(_new(Graph, graph), prior is None and not has_filler and speller.makes_chains)
+    return Lattice(_new(Graph, graph), prior is None and not has_filler and not entries and speller.makes_chains)
+
+
+def _fork(entry: Entry, units: list[Unit], speller: Speller, weights: np.ndarray) -> Fork:
+    """A branch for each whole reading. `weights` are left with the likeliest, which an unheard word takes."""
+    rows, branches = weights[entry.units].clip(min=_LEAST_WEIGHT), []
+    for readings in entry.readings:
+        text = "".join(unit.written[index] or "" for unit, index in zip(units[entry.units], readings, strict=True))
+        branches.append(spell_branch(text, speller, True, rows))
+        branches[-1]["unit"] += entry.units.start
+    if len(weights):
+        weights[entry.units] = np.where(entry.likeliest(np.exp(rows))[:, None] == np.arange(rows.shape[1]), 0, -np.inf)
+    return Fork(entry.units.start, entry.units.stop, branches)
 
 
 def check_text(text: str) -> str:

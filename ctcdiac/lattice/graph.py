@@ -18,6 +18,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..lexicon import Entry
 from ..orthography import Unit
 from ..runtime.jit import inline, record
 
@@ -81,6 +82,7 @@ class Graph(NamedTuple):
     weight_offset: float  # what was taken from the prior to put them there
     has_filler: bool
     tolerant: bool  # words may be skipped, and are judged
+    entries: tuple[Entry, ...] = ()  # the words that a lexicon holds to whole readings, each on its own branch
 
 
 @inline

@@ -99,10 +99,13 @@ def posterior_decode(
     table, score = posteriors(frames, graph, path, said, prune)
     words = partial(build_words, graph, steps, frame_duration, len(frames.log_probs), posteriors=table)
     readings = table.argmax(axis=1)
+    summed = table.copy() if graph.entries else table
     if revise:
         slots = graph.units.field("is_slot") > 0
         revised = revise(table[slots], words(readings))
         table[slots], readings[slots] = revised if isinstance(revised, tuple) else (revised, np.argmax(revised, axis=1))
+    for entry in graph.entries:  # letter by letter, two whole readings could be mixed
+        table[entry.units], readings[entry.units] = summed[entry.units], entry.likeliest(summed[entry.units])
     if heard is not None and (heard["text_before"][1:] - heard["text_after"][:-1]).any():
         unread = in_long_runs(graph, said)
         readings[unread] = graph.units.field("typed")[unread]

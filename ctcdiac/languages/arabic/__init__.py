@@ -17,6 +17,11 @@ LANGUAGE = Language(
     prior=Lazy(f"{__name__}.prior", "built_in"),
     rules=Lazy(f"{__name__}.rules", "Rules"),
     standardize=Lazy("ctcdiac.orthography.conventions", "standardize"),
+    prefixes={
+        conjunction + preposition: hidden
+        for preposition, hidden in {"": "", "ب": "", "ك": "", "ل": "", "لل": "ال"}.items()
+        for conjunction in ("", "و", "ف")
+    },
     label_weights=Lazy(f"{__name__}.labels", "label_weights"),
     synthetic_speech=Lazy(f"{__name__}.synthetic", "synthetic_speech"),
 )

@@ -1,0 +1,48 @@
+"""A graph in which each word may be said in several ways, so that the best path chooses among them."""
+
+from itertools import accumulate
+
+import numpy as np
+
+from ..orthography import Orthography
+from ..vocabulary import Vocabulary
+from .branches import NO_WEIGHTS, Fork, add_branches, spell_branch
+from .graph import Graph, Units
+from .join import join
+from .pieces import merge_pieces
+from .repeats import separate_repeats
+from .spelling import get_speller
+
+
+def choice_graph(
+    words: list[list[tuple[str, float]]], vocab: Vocabulary, orthography: Orthography
+) -> tuple[Graph, list[int]]:
+    """A tolerant graph, given each word's texts with their costs; and each word's first unit.
+
+    Its units are the letters of the first texts. A path's "reading" of a word's first unit is the text that it took.
+    """
+    speller = get_speller(vocab, orthography)
+    letters = ["".join(unit.letter for unit in orthography.slots(texts[0][0])) for texts in words]
+    firsts = [0, *accumulate(len(word) + 1 for word in letters)][:-1]
+    ids, inventory = speller.encode(" ".join(letters), complete=False)
+    boundaries = speller.boundaries[True, False]
+    arcs = join(ids, inventory.kinds, inventory.arcs, NO_WEIGHTS, boundaries[:])[0]
+
+    def branch(text: str, cost: float, index: int, units: range) -> np.ndarray:
+        arcs = spell_branch(text, speller, False)
+        arcs["weight"][arcs["source"] == 0] = -cost
+        arcs["unit"] = units.start + arcs["unit"] * len(units) // (arcs["unit"].max(initial=0) + 1)
+        arcs["reading"] = index
+        return arcs
+
+    spans = (range(first, first + len(word)) for first, word in zip(firsts, letters, strict=True))
+    forks = [
+        Fork(units.start, units.stop, [branch(*option, index, units) for index, option in enumerate(texts)])
+        for units, texts in zip(spans, words, strict=True)
+        if len(texts) > 1
+    ]
+    arcs = add_branches(arcs, forks)
+    arcs, stems = merge_pieces(arcs, speller.trie, boundaries.filler) if speller.trie else (arcs, arcs[:0])
+    units = Units(ids, inventory.kinds, inventory.forms, inventory.form_bounds)
+    arcs, columns = separate_repeats(arcs, len(vocab)), speller.columns
+    return Graph(arcs, stems, units, inventory.written, columns, speller.spellings, NO_WEIGHTS, 0.0, True, True), firsts

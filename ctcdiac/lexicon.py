@@ -1,0 +1,133 @@
+"""A user's list of words, each with the whole readings that it may have."""
+
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import groupby
+from typing import Any, NamedTuple
+from unicodedata import category, normalize
+
+import numpy as np
+
+from .errors import InputError
+from .files import read_text
+from .languages import get_language
+from .orthography import Orthography, Unit
+
+MOST_READINGS = 32  # of one word
+_FIELD = re.compile(r"""[^\s,;:=|"،؛]+""")
+
+
+class Entry(NamedTuple):
+    """A word of a text that the lexicon has."""
+
+    units: slice
+    readings: np.ndarray  # [whole readings, units]
+
+    def likeliest(self, probabilities: np.ndarray) -> np.ndarray:
+        """One of the `readings`, given each letter's probabilities [the word's units, readings]."""
+        scores = np.log(np.take_along_axis(probabilities, self.readings.T, axis=1) + 1e-30)
+        return self.readings[scores.sum(axis=0).argmax()]
+
+
+class Lexicon:
+    """Checks a mapping from words to their readings, or a file with a word and its readings on each line.
+
+    >>> Lexicon({"cote": ["côte", "côté"]}, "fr").readings
+    {'cote': ['côte', 'côté']}
+    """
+
+    def __init__(self, source: Mapping[str, Any] | str | os.PathLike, language: str | Orthography = "ar") -> None:
+        self.orthography, self._prefixes = get_language(language).orthography, get_language(language).prefixes
+        self.readings: dict[str, list[str]] = {}
+        for place, word, readings in _lines(source, self.orthography):
+            readings = [readings] if isinstance(readings, str) else readings
+            try:
+                self._add(word, list(readings) if isinstance(readings, Iterable) else [readings])
+            except InputError as error:
+                raise InputError(f"{place}: {error}") from None
+
+    def __contains__(self, word: str) -> bool:
+        return bool(self.find(self.orthography.split(word)))
+
+    def find(self, units: list[Unit]) -> list[Entry]:
+        """The words among `units` that it has, with the readings that their typed marks allow."""
+        entries, end = [], 0
+        for is_word, group in groupby(units, _is_letter):
+            word = list(group)
+            end += len(word)
+            key = _key(word) if is_word else ""
+            for prefix, hidden in self._prefixes.items():
+                if key.startswith(prefix) and (known := self.readings.get(hidden + key[len(prefix) :])):
+                    stem = word[len(prefix) :]
+                    fitted = (_fit(self.orthography.split(reading)[len(hidden) :], stem) for reading in known)
+                    if readings := list(dict.fromkeys(filter(None, fitted))):
+                        entries.append(Entry(slice(end - len(stem), end), np.array(readings)))
+                    break
+        return entries
+
+    def _add(self, word: Any, readings: list[Any]) -> None:
+        if not all(isinstance(text, str) for text in (word, *readings)) or not readings:
+            raise InputError(f"{word!r} needs one or more readings, as strings, got {readings!r}")
+        units = self.orthography.split(_visible(word))
+        if not (all(map(_is_letter, units)) and any(unit.letter for unit in units)):
+            raise InputError(f"{word!r} must be one word, in {self.orthography.name} letters")
+        known = self.readings.setdefault(_key(units), [])
+        for reading in map(_visible, readings):
+            letters = self.orthography.split(reading)
+            if _key(letters) != _key(units):
+                raise InputError(f"the letters of {reading!r} are not those of {word!r}")
+            if illegal := [unit.text for unit in letters if not self.orthography.is_legal(unit)]:
+                raise InputError(f"{reading!r} has marks that cannot stand together on a letter: {illegal[0]!r}")
+            known += [reading] * (reading not in known)
+        if len(known) > MOST_READINGS:
+            raise InputError(f"{word!r} has {len(known)} readings, and the limit is {MOST_READINGS}")
+
+
+def as_lexicon(lexicon: Any, orthography: Orthography) -> Lexicon:
+    if isinstance(lexicon, Lexicon):
+        return lexicon if lexicon.orthography is orthography else Lexicon(lexicon.readings, orthography)
+    return Lexicon(lexicon, orthography)
+
+
+def _lines(source: Any, orthography: Orthography) -> Iterator[tuple[str, Any, Any]]:
+    """Each word with its readings, and where it stands."""
+    name = "lexicon"
+    if isinstance(source, str | os.PathLike):
+        try:
+            name, text = os.fspath(source), read_text(os.path.expanduser(source))
+            source = json.loads(text) if name.lower().endswith(".json") else None
+        except (OSError, json.JSONDecodeError) as error:
+            raise InputError(f"the lexicon {source} cannot be read: {error}") from None
+        if source is None:
+            for number, line in enumerate(text.split("\n"), 1):
+                fields = _FIELD.findall(_visible(line).partition("#")[0])
+                if fields and (number > 1 or orthography.slots(line)):  # a header is in another script
+                    is_bare = orthography.strip(fields[0]) == fields[0]
+                    yield f"{name}, line {number}", fields[0], fields[is_bare:]
+            return
+    if not isinstance(source, Mapping):
+        raise InputError(f"{name} must map each word to its readings, or be a file's path, got {type(source).__name__}")
+    yield from ((name, word, readings) for word, readings in source.items())
+
+
+def _fit(reading: list[Unit], word: list[Unit]) -> tuple[int, ...]:
+    """Nothing if a typed mark contradicts the reading. One on a letter that it leaves bare, like an ending, stands."""
+    pairs = [(theirs.reading, unit) for theirs, unit in zip(reading, word, strict=True)]
+    if any(index and unit.written[index] is None for index, unit in pairs):
+        return ()
+    return tuple(index or unit.reading for index, unit in pairs)
+
+
+def _is_letter(unit: Unit) -> bool:
+    return bool(unit.letter) or unit.text[0].isalpha()
+
+
+def _key(word: list[Unit]) -> str:
+    return "".join(unit.letter or normalize("NFC", unit.text)[0].lower()[0] for unit in word)
+
+
+def _visible(text: str) -> str:
+    """Editors put direction marks around right-to-left words."""
+    return "".join(c for c in text if category(c) != "Cf").strip()
