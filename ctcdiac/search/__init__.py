@@ -15,7 +15,7 @@ from .extra import match_and_extra
 from .inputs import as_matrix, read_frames
 from .kernels.prefix import likeliest_texts
 from .mismatch import check_heard, in_long_runs, judge_words, result_along, settle_fillers, settle_words
-from .posterior import posteriors, said_units
+from .posterior import posteriors
 from .pruning import good_path
 from .words import build_words, readings_along
 
@@ -90,13 +90,13 @@ def posterior_decode(
     """
     check_number("min_confidence", min_confidence, most=1)
     check_number("min_heard", min_heard, most=1)
-    frames = read_frames(as_matrix(log_probs, lattice, frame_duration), lattice.graph)
-    graph, path = settle_words(frames, lattice.graph)
+    log_probs, graph = as_matrix(log_probs, lattice, frame_duration), lattice.graph
+    frames = read_frames(log_probs, graph)
+    path = settle_words(frames, graph)
     steps, heard = judge_words(frames, graph, path)
-    said = said_units(graph, steps)
     if min_heard and heard is not None:
         check_heard(frames, graph, heard, min_heard)
-    table, score = posteriors(frames, graph, path, said, prune)
+    table, said, score = posteriors(frames, graph, path, steps, prune)
     words = partial(build_words, graph, steps, frame_duration, len(frames.log_probs), posteriors=table)
     readings = table.argmax(axis=1)
     summed = table.copy() if graph.entries else table
@@ -113,4 +113,4 @@ def posterior_decode(
         doubtful = (table[np.arange(len(table)), readings] < min_confidence) | ~said
         readings[doubtful] = graph.units.field("typed")[doubtful]
     match = None if heard is None else partial(match_and_extra, graph, frames.rows, heard, readings, frame_duration)
-    return Result(write(graph.units, readings), score + graph.weight_offset, partial(words, readings), match)
+    return Result(write(graph.units, readings), score, partial(words, readings), match)

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from ..errors import AlignmentError
-from ..lattice.graph import SKIP, SPACE, SPELLED, Graph, is_weighed_by_prior
+from ..lattice.graph import SPACE, SPELLED, Graph, is_weighed_by_prior
 from ..lattice.text import as_text
 from ..result import Result
 from ..runtime.jit import copy_record, in_place
@@ -21,21 +21,18 @@ _LEAST_PASSAGE, _LEAST_CHAPTER = 12, 100
 _LONG_RUN = 3  # words
 
 
-def settle_words(frames: Frames, graph: Graph) -> tuple[Graph, np.ndarray]:
-    """A good path, and the graph without the skips that it does not take. The `frames` lose its unused fillers.
+def settle_words(frames: Frames, graph: Graph) -> np.ndarray:
+    """A good path, whose skips and fillers the sums take as given. The `frames` lose its unused fillers.
 
     The audio alone chooses the skips, or a prior that disagrees with a word's marks could have it skipped.
     """
-    if not graph.tolerant:
-        steps = good_path(frames, graph)
-        settle_fillers(frames, graph, steps)
-        return graph, steps
-    arcs = np.empty_like(graph.arcs)
-    _unweigh(graph.arcs, arcs)
-    steps = good_path(frames, graph._replace(arcs=arcs, weights=graph.weights[:0]))
+    if graph.tolerant and len(graph.weights):
+        arcs = np.empty_like(graph.arcs)
+        _unweigh(graph.arcs, arcs)
+        graph = graph._replace(arcs=arcs, weights=graph.weights[:0])
+    steps = good_path(frames, graph)
     settle_fillers(frames, graph, steps)
-    _keep_skips(graph.arcs, steps, np.zeros(len(graph.units.ids) + 1, bool), arcs)
-    return graph._replace(arcs=arcs), steps
+    return steps
 
 
 def settle_fillers(frames: Frames, graph: Graph, steps: np.ndarray) -> None:
@@ -110,11 +107,3 @@ def _unweigh(arcs: np.ndarray, out: np.ndarray) -> None:
         copy_record(out[index], arc)
         if is_weighed_by_prior(arc):
             out[index].weight = 0.0
-
-
-@in_place
-def _keep_skips(arcs: np.ndarray, steps: np.ndarray, skipped: np.ndarray, out: np.ndarray) -> None:
-    for step in steps:
-        skipped[arcs[step.arc].unit] |= arcs[step.arc].reading == SKIP
-    for index, arc in enumerate(arcs):
-        out[index].weight = -np.inf if arc.reading == SKIP and not skipped[arc.unit] else arc.weight
