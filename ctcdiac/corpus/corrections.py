@@ -1,50 +1,134 @@
-"""A finished job's rows, with the texts that a reviewer corrected."""
+"""Corrections files, and the rows of a job that they belong to. docs/review.md specifies the format."""
 
+import hashlib
+import json
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from glob import escape
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import InputError
+from ..languages import get_orthography
 from ..manifest import Manifest, Row, open_manifest
+from ..orthography import Orthography
 from .job import done_rows
+from .output import read_records
 from .paths import FilePath
 from .records import Record
+from .revision import Correction, revise
+from .settings import read_settings, settings_path
+
+FORMAT = 2
+ANCHOR_ROWS = 100
 
 
 class Marked(NamedTuple):
-    """A row with its job's output, and its final text: None if the row failed."""
+    """A row with its job's output, as a reviewer left it: see `revise`."""
 
     row: Row
     record: Record
-    text: str | None
+    text: str | None  # None if the row failed
     is_corrected: bool
+    is_checked: bool = False
 
 
 def read_marked(manifest: Manifest, output: Path, files: Iterable[FilePath]) -> Iterator[Marked]:
-    """The job's rows. Raises if it is unfinished, or if a correction is for none of them, or for different ones."""
-    listed = (row for path in files for row in open_manifest(path, text_column="text"))
-    corrections = {_key(row): (order, row) for order, row in enumerate(listed)}
-    used: dict[tuple, tuple[int, Row]] = {}
+    """The job's rows. Raises if it is unfinished, or if a correction is illegal or for none of them."""
+    corrections = Corrections(output, files, get_orthography(read_settings(output)["options"]["language"]))
     rows, number = iter(manifest), 0
     for number, (row, record) in enumerate(done_rows(rows, output), 1):
-        keys = corrections.keys() & [(record["row_hash"], record.get("seconds", 0.0), n) for n in (number, None)]
-        for key in keys:
-            first, same = used.setdefault(key, (number, row))
-            if same.content != row.content:
-                raise corrections[key][1].error(
-                    f'this correction fits rows {first} and {number} of {output}: add "job_row": N to say which'
-                )
-        text = max(map(corrections.__getitem__, keys))[1].text if keys else record.get("pred_text")
-        yield Marked(row, record, text, bool(keys))
+        yield corrections.apply(number, row, record)
     if left := sum(1 for _ in rows):
         raise InputError(f"{output} has {number:,} of {number + left:,} rows: run `ctcdiac batch` again to finish it")
-    for key in corrections.keys() - used:
-        raise corrections[key][1].error(f"this correction is for no row of {output}")
+    corrections.check_all_used()
 
 
-def _key(correction: Row) -> tuple:
+def job_ids(output: Path) -> list[str]:
+    """What tells a job from others, wherever it is moved: its name, its settings and its first marked row.
+
+    A row before that one may be mended later, so the ids that the next rows give are the job's too.
+    """
+    settings = read_settings(output) if settings_path(output).exists() else {}
+    job = [settings.get("manifest"), settings.get("options")]
+    marked = (
+        json.dumps([job, number, record["row_hash"], float(record["seconds"])], sort_keys=True)
+        for number, record in enumerate(read_records(output), 1)
+        if "error" not in record
+    )
+    return [f"{output.name} {hashlib.sha256(row.encode()).hexdigest()[:12]}" for row in islice(marked, ANCHOR_ROWS)]
+
+
+class Corrections:
+    """The lines of some files. A folder stands for the files in it that were saved for this job."""
+
+    def __init__(self, output: Path, paths: Iterable[FilePath], orthography: Orthography) -> None:
+        self.output, self.orthography = output, orthography
+        self.lines: dict[tuple, list[Correction]] = defaultdict(list)
+        self.used: dict[tuple, tuple[int, Row]] = {}
+        paths = [Path(path).expanduser() for path in paths]
+        ids = job_ids(output) if paths else []
+        for order, line in enumerate(line for path in paths for line in self._read(path, ids)):
+            self.lines[_row_key(line)].append(_parse(line, order))
+
+    def apply(self, number: int, row: Row, record: Record) -> Marked:
+        if "error" in record:
+            return Marked(row, record, None, False)
+        keys = [key for n in (number, None) if (key := (record["row_hash"], record["seconds"], n)) in self.lines]
+        for key in keys:
+            first, same = self.used.setdefault(key, (number, row))
+            if same.content != row.content:
+                raise self._error(
+                    key, f'fits rows {first} and {number} of {self.output}: add "job_row": N to say which'
+                )
+        lines = sorted((line for key in keys for line in self.lines[key]), key=lambda line: line.order)
+        is_checked = next((line.checked for line in reversed(lines) if line.checked is not None), False)
+        revised = revise(record, lines, is_checked, self.orthography) if lines else record
+        is_corrected = revised["pred_text"] != record["pred_text"] or any(line.may_reword for line in lines)
+        return Marked(row, revised, revised["pred_text"], is_corrected, is_checked)
+
+    def check_all_used(self) -> None:
+        for key in self.lines:
+            if key not in self.used:
+                raise self._error(key, f"is for no row of {self.output}")
+
+    def _error(self, key: tuple, problem: str) -> InputError:
+        return self.lines[key][-1].source.error(f"this correction {problem}")
+
+    def _read(self, path: Path, ids: list[str]) -> list[Row]:
+        pattern = f"{escape(self.output.stem)}.corrections*.jsonl"
+        files = sorted(path.glob(pattern), key=lambda file: file.stat().st_mtime) if path.is_dir() else [path]
+        lines = []
+        for line in (line for file in files for line in open_manifest(file, text_column="text")):
+            if (job := line.get("corrections_format") and line.get("job")) is None or job in ids:
+                lines.append(line)
+            elif not path.is_dir():
+                raise line.error(
+                    f'this correction is for another job, "{job}". If {self.output} is that job, renamed or '
+                    f'marked again, replace that with "{ids[0] if ids else self.output.name}" in each line'
+                )
+        if not lines:
+            raise InputError(f"{path} has no corrections for {self.output}")
+        return lines
+
+
+def _row_key(line: Row) -> tuple:
     # Two speakers' manifests may have identical rows, but not with clips of identical lengths.
-    match tuple(map(correction.get, ("row_hash", "seconds", "job_row"))):
+    match tuple(map(line.get, ("row_hash", "seconds", "job_row"))):
         case (str(), int() | float(), int() | float() | None) as key:
             return key
-    raise correction.error("a correction needs the 'row_hash', 'seconds' and 'job_row' of the row that it corrects")
+    raise line.error("a correction needs the 'row_hash', 'seconds' and 'job_row' of the row that it corrects")
+
+
+def _parse(line: Row, order: int) -> Correction:
+    version = line.get("corrections_format")
+    if version is None:  # its other fields may be its manifest's
+        return Correction(line, (0, order), may_reword=True)
+    if version != FORMAT:
+        raise line.error(f"'corrections_format' is {version!r}, and this ctcdiac reads {FORMAT}")
+    match line.get("time"), line.get("picked") or {}, line.get("checked"):
+        case (int() | float() as time, dict(picked), bool() | None as checked) if all(map(str.isdecimal, picked)):
+            letters = frozenset(int(number) for number, form in picked.items() if form)
+            return Correction(line, (time, order), picked=letters, checked=checked)
+    raise line.error("'time' must be a number, 'picked' an object of letter numbers, and 'checked' true or false")

@@ -28,7 +28,7 @@ from ..orthography import Orthography
 from ..result import Result
 from .output import read_records
 from .paths import FilePath, check_suffix
-from .records import Record, locate, match_fields, read_match, result_fields
+from .records import Record, later_results, locate, result_fields
 from .settings import read_settings, settings_path
 from .threads import map_on_threads
 
@@ -94,14 +94,14 @@ def show(
     language: str | Orthography = "ar",
 ) -> View:
     """One result in a notebook, as the review page shows it. With `audio`, a click on a word plays it."""
-    clip = _clip(result_fields(result) | match_fields(result), reference, get_orthography(language))
+    clip = _clip(result_fields(result), reference, get_orthography(language))
     if audio is not None:
         clip["audio"] = _mp3(load_audio(audio, RATE, sampling_rate=sampling_rate))
     return View(_page({"clips": [clip]}))
 
 
 def _sureness(row: Row) -> float:
-    return min(row.fields["confidence"], read_match(row.fields).get("match", 1))
+    return min(row.fields["confidence"], later_results(row.fields).get("match", 1))
 
 
 def _corpus_clip(row: Row, orthography: Orthography, is_whole: bool) -> dict[str, Any]:
@@ -142,7 +142,7 @@ def _clip(record: Record, reference: str | None, orthography: Orthography) -> di
         position = end
     # The script decides, not the first letter: a text may begin with a foreign word.
     direction = "ltr" if unicodedata.bidirectional(next(iter(orthography.readings))) == "L" else "rtl"
-    clip = {"text": text, "confidence": record["confidence"], "words": words, "direction": direction} | read_match(
+    clip = {"text": text, "confidence": record["confidence"], "words": words, "direction": direction} | later_results(
         record
     )
     if reference and (pieces := _differences(reference, text, orthography)):

@@ -1,0 +1,176 @@
+"""Check a reviewer's texts, and put them into a row's record."""
+
+import re
+from difflib import SequenceMatcher
+from functools import lru_cache
+from typing import NamedTuple
+from unicodedata import is_normalized, normalize
+
+from ..manifest import Row
+from ..orthography import Orthography, Unit
+from .records import Record, locate
+
+
+class Correction(NamedTuple):
+    source: Row
+    order: tuple[float, int]  # when it was made, then its place in the files
+    may_reword: bool = False
+    picked: frozenset[int] = frozenset()  # letters that were decided on, even if they read as the job's do
+    checked: bool | None = None
+
+
+def revise(record: Record, lines: list[Correction], is_checked: bool, orthography: Orthography) -> Record:
+    """`record` with the corrections, oldest first, in its `pred_text`, `words` and `spoken`.
+
+    A letter that a person decided on has confidence 1, and so has its word. In a checked row they all do.
+    """
+    text = record["pred_text"]
+    units = orthography.split(text)
+    slots = [index for index, unit in enumerate(units) if unit.letter]
+    # A free text stands for the whole row, so only the last counts. The others are merged letter by letter.
+    lines = [line for line in lines if line.may_reword][-1:] + [line for line in lines if not line.may_reword]
+    decided, rewording, decomposed = dict[int, str](), None, is_decomposed(text)
+    for line in lines:
+        typed = orthography.split(line.source.text)
+        if problem := _other_letters(typed, units, orthography):
+            if not line.may_reword:
+                raise line.source.error(f"a correction changes only marks, but this one {problem}")
+            rewording = line.source
+            continue
+        picked = {index for number, index in enumerate(slots) if number in line.picked}
+        for index, (new, old) in enumerate(zip(typed, units, strict=True)):
+            if new.text != old.text and _characters(new.text) != _characters(old.text):
+                decided[index] = _legal(new, old.text, decomposed, line.source, orthography)
+            elif index in picked:
+                decided[index] = old.text
+    revised = _with_forms(record, units, decided, is_checked, orthography)
+    if rewording:
+        revised |= _reworded(record, revised["words"], rewording, orthography)
+    words = revised["words"]
+    if confidences := [letter["confidence"] for word in words for letter in word["letters"]]:
+        revised["confidence"] = round(sum(confidences) / len(confidences), 4)
+    if any("spoken" in word for word in words):
+        revised["spoken"] = " ".join(word["spoken"] for word in words if word.get("spoken"))
+    return revised
+
+
+@lru_cache(maxsize=1 << 12)
+def legal_forms(letter: str, decomposed: bool, orthography: Orthography) -> tuple[str, ...]:
+    """Every way to mark a letter as it was typed, whatever marks it has now."""
+    forms = orthography.split(orthography.strip(letter))[0].written
+    return tuple(normalize("NFD", form) if decomposed else form for form in forms if form)
+
+
+def is_decomposed(text: str) -> bool:
+    return is_normalized("NFD", text) and len(normalize("NFC", text)) < len(text)
+
+
+def _characters(text: str) -> list[str]:
+    return sorted(normalize("NFD", text))
+
+
+def _other_letters(typed: list[Unit], units: list[Unit], orthography: Orthography) -> str | None:
+    """How a text differs from the row's in anything but marks, if it does."""
+    for index, (new, old) in enumerate(zip(typed, units, strict=False)):
+        if new.text != old.text and len({normalize("NFD", orthography.strip(u.text)) for u in (new, old)}) > 1:
+            before = "".join(unit.text for unit in units[max(0, index - 12) : index])
+            return f"has {new.text!r} where the row has {old.text!r}" + (f", after {before!r}" if before else "")
+    rest = "".join(unit.text for unit in (typed[len(units) :] or units[len(typed) :])[:12])
+    return f"{'adds' if len(typed) > len(units) else 'lacks'} {rest!r} at the end" if rest else None
+
+
+def _legal(unit: Unit, like: str, decomposed: bool, source: Row, orthography: Orthography) -> str:
+    """The unit's marks in canonical order, on the letter of `like`. Raises if they make no reading."""
+
+    def count_marks(text: str) -> int:
+        return len(normalize("NFD", text)) - len(normalize("NFD", orthography.strip(text)))
+
+    for form in legal_forms(like, decomposed, orthography):
+        if _characters(form) == _characters(unit.text):
+            return form
+    alone = orthography.split(unit.text)[0]
+    if not alone.letter and unit.text[0].isalpha() and not unit.text[0].isascii():  # a borrowed letter is as any other
+        alone = orthography.split(next(iter(orthography.readings)) + unit.text[1:])[0]
+    if alone.letter and count_marks(alone.text) == count_marks(orthography.readings[alone.letter][alone.reading]):
+        return unit.text  # a variant of a mark, such as qamats qatan
+    points = " ".join(f"U+{ord(character):04X}" for character in unit.text)
+    raise source.error(f"{unit.text!r} ({points}) has marks that cannot stand there together: keep one reading")
+
+
+def _with_forms(
+    record: Record, units: list[Unit], decided: dict[int, str], is_checked: bool, orthography: Orthography
+) -> Record:
+    # Each character of the old text becomes its unit's new form, or nothing, so old offsets still serve.
+    pieces: list[str] = []
+    sure = set()
+    for index, unit in enumerate(units):
+        if index in decided:
+            sure.add(len(pieces))
+        pieces += [decided[index], *[""] * (len(unit.text) - 1)] if index in decided else unit.text
+
+    def revised(part: Record, start: int, end: int) -> Record:
+        is_sure = is_checked or not sure.isdisjoint(range(start, end))
+        text = "".join(pieces[start:end])
+        if not is_sure:
+            return part
+        return part | {"text": text, "confidence": 1.0} | ({"readings": {text: 1.0}} if "readings" in part else {})
+
+    words = []
+    for start, end, word in locate(record["pred_text"], record["words"]):
+        letters = [revised(letter, start + a, start + b) for a, b, letter in locate(word["text"], word["letters"])]
+        new = revised(word, start, end) | {"letters": letters}
+        words.append(_with_spoken(new, word["text"], orthography))
+    return record | {"pred_text": "".join(pieces), "words": words}
+
+
+def _with_spoken(word: Record, old_text: str, orthography: Orthography) -> Record:
+    """Carry a word's new marks over to its spoken form, whose letters may differ."""
+    if word["text"] == old_text or not word.get("spoken"):
+        return word
+    old, new, said = orthography.slots(old_text), orthography.slots(word["text"]), orthography.split(word["spoken"])
+    slots, forms = [index for index, unit in enumerate(said) if unit.letter], [unit.text for unit in said]
+    matcher = SequenceMatcher(None, [unit.letter for unit in old], [said[index].letter for index in slots])
+    for _, i, i_end, j, j_end in matcher.get_opcodes():
+        for before, after, index in zip(old[i:i_end], new[i:i_end], slots[j:j_end], strict=False):
+            options = orthography.split(orthography.strip(forms[index]))[0].written
+            if before.text != after.text and after.reading < len(options):
+                forms[index] = options[after.reading] or forms[index]
+    return word | {"spoken": "".join(forms)}
+
+
+def _reworded(record: Record, revised: list[Record], source: Row, orthography: Orthography) -> Record:
+    """A free text's `pred_text` and `words`. Words with other letters share the time of those they replace."""
+    old, known = record["words"], set(record["pred_text"].split())
+    text = source.text if "\n" in record["pred_text"] else re.sub(r"\s*[\r\n]\s*", " ", source.text.strip())
+    new = [word if word in known else _legal_word(word, source, orthography) for word in text.split()]
+    bare = [orthography.strip(word["text"]) for word in old], list(map(orthography.strip, new))
+    words: list[Record] = []
+    for kind, i, i_end, j, j_end in SequenceMatcher(None, *bare, autojunk=False).get_opcodes():
+        if kind == "equal":
+            for was, word, typed in zip(old[i:i_end], revised[i:i_end], new[j:j_end], strict=True):
+                if typed != was["text"]:
+                    forms = zip(word["letters"], orthography.slots(typed), strict=False)
+                    letters = [x if x["text"] == u.text else x | {"text": u.text, "confidence": 1.0} for x, u in forms]
+                    changes = {"text": typed, "confidence": 1.0, "letters": letters}
+                    word = _with_spoken(word | changes, word["text"], orthography)
+                words.append(word)
+        elif j < j_end:
+            before = next((word["end"] for word in reversed(words) if word["heard"]), 0.0)
+            after = next((word["start"] for word in old[i_end:] if word["heard"]), record["seconds"])
+            heard = [word for word in old[i:i_end] if word["heard"]]
+            start, end = (heard[0]["start"], heard[-1]["end"]) if heard else (before, after)
+            step = (end - start) / (j_end - j)
+            for k, typed in enumerate(new[j:j_end]):
+                times = {"start": start + k * step, "end": start + (k + 1) * step}
+                spoken = {"spoken": typed} if any("spoken" in word for word in old) else {}
+                words.append({"text": typed, **times, "confidence": 1.0, "heard": True, "letters": [], **spoken})
+    texts = (word["text"] for word in words)
+    return {"pred_text": re.sub(r"\S+", lambda _: next(texts), text), "words": words}
+
+
+def _legal_word(word: str, source: Row, orthography: Orthography) -> str:
+    units = orthography.split(word)
+    strays = [unit.text for unit in units if not unit.letter and re.match("[A-Za-z]", unit.text)]
+    if strays and any(unit.letter for unit in units):
+        raise source.error(f"{word!r} has the Latin letter {strays[0]!r} in it")
+    return "".join(_legal(unit, unit.text, is_decomposed(word), source, orthography) for unit in units)
