@@ -69,7 +69,9 @@ def _settle(
         while index < len(arcs) and arcs[index].target == state:
             arc, index = arcs[index], index + 1
             is_skip = arc.reading == SKIP
-            is_allowed = is_taken[arc.unit, 1] if is_skip else is_open and (arc.token != filler or is_taken[arc.unit, 0])
+            is_allowed = (
+                is_taken[arc.unit, 1] if is_skip else is_open and (arc.token != filler or is_taken[arc.unit, 0])
+            )
             if is_allowed and numbers[arc.source] != _CLOSED:
                 copy_record(out[count], arc)
                 kept, numbers[state], count = out[count], number + 1, count + 1

@@ -20,6 +20,7 @@ from ctcdiac.search import pruning, reference
 from ctcdiac.search.inputs import normalize, read_frames
 from ctcdiac.search.kernels import forward_backward as sums
 from ctcdiac.search.mismatch import settle_words
+from ctcdiac.search.posterior import settle_arcs
 
 VOCABULARY, CLIPS = recorded.load()
 PIECES = ["ال", "▁ال", "تَ", "َب", "لَ", "َ▁", "دُ", "ِي"]
@@ -107,7 +108,7 @@ def test_forward_backward_sums_every_path(name, kind):
 def test_the_band_holds_the_posteriors(name, kind):
     log_probs, lattice = case(name, kind)
     frames = read_frames(log_probs, lattice.graph)
-    graph, _ = settle_words(frames, lattice.graph)
+    graph, _ = settle_arcs(lattice.graph, settle_words(frames, lattice.graph))
     total, flows = reference.forward_backward(frames.log_probs, graph)
     result = posterior_decode(log_probs, lattice)
     assert result.score == pytest.approx(total, abs=5e-3)

@@ -161,7 +161,9 @@ def _forward(trellis: _Trellis, occupancy: _Occupancy | None, log: bool | None) 
             for at in range(states[state].first_bundle, states[state + unsigned(1)].first_bundle):
                 bundle = bundles[at]
                 if bundle.is_empty:
-                    passing = _plus(passing, _times(_ready(ready, band, bundle.source, zero), weights[bundle.first], log), log)
+                    passing = _plus(
+                        passing, _times(_ready(ready, band, bundle.source, zero), weights[bundle.first], log), log
+                    )
                 elif time:
                     entering, total = _ready(ready, before, bundle.source, zero), zero
                     for arc in range(bundle.first, bundle.end):
@@ -235,7 +237,9 @@ def _backward(trellis: _Trellis, occupancy: _Occupancy | None, is_exact: bool, l
                 if bundle.is_empty:
                     value = _times(free, weights[bundle.first], log)
                     leaving[bundle.source] = _plus(leaving[bundle.source], value, log)
-                    flows[bundle.first] += _probability(_times(value, _ready(ready, band, bundle.source, zero), log), log)
+                    flows[bundle.first] += _probability(
+                        _times(value, _ready(ready, band, bundle.source, zero), log), log
+                    )
                 elif time:
                     entering, gathered = _ready(ready, before, bundle.source, zero), zero
                     ending = held if bundle.needs_blank else either
