@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from .avx2 import Panels
 from .jit import COMPILED, in_place
 from .layers import inference, linear, replace
 
@@ -26,6 +27,7 @@ class Int8Linear(nn.Module):
         super().__init__()
         self.packed, self.scales, self.bias = torch.ops.onednn.qlinear_prepack(weight, None), scales.ravel(), bias
         self.zeros = torch.zeros(len(weight), dtype=torch.long)
+        self.panels = Panels(weight, self.scales, bias) if Panels.fit(*weight.shape) else None
 
     def forward(self, x: Tensor) -> Tensor:
         low, high = (float(bound) for bound in x.aminmax())
@@ -33,6 +35,9 @@ class Int8Linear(nn.Module):
         zero = math.ceil(-min(low, 0) / step)
         rounded = torch.empty(x.shape, dtype=torch.uint8, device="cpu")
         _round(x.reshape(-1).numpy(force=True), np.float32(1 / step), np.float32(zero + 0.5), rounded.view(-1).numpy())
+        if self.panels and torch.get_num_threads() == 1:
+            product = self.panels.multiply(rounded.view(-1, x.shape[-1]).numpy(), step, zero)
+            return torch.from_numpy(product).view(*x.shape[:-1], -1)
         return torch.ops.onednn.qlinear_pointwise(
             rounded, step, zero, self.packed, self.scales, self.zeros, self.bias, 1.0, 0, torch.float32, "none", [], ""
         )

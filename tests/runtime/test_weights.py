@@ -4,7 +4,7 @@ import pytest
 import torch
 from torch import nn
 
-from ctcdiac.runtime import int8, storage
+from ctcdiac.runtime import avx2, int8, storage
 
 
 def layers():
@@ -41,6 +41,31 @@ def test_bytes_multiply_as_floats_do(make, extreme):
     x = make(2, 9, 256)
     assert (network(x) - linear(x)).norm() < 0.02 * linear(x).norm()
     assert torch.equal(pickle.loads(pickle.dumps(network))(x), network(x))
+
+
+@pytest.mark.parametrize("rows", [1, 5, 6, 131])
+@pytest.mark.parametrize(("inputs", "outputs"), [(4, 16), (2052, 48)])
+@torch.no_grad()
+def test_our_avx2_kernel_gives_what_torch_does(monkeypatch, rows, inputs, outputs):
+    if not (avx2.SUITS and int8._multiplies_bytes()):
+        pytest.skip("this processor leaves its products to torch")
+    torch.manual_seed(rows)
+    layer, x = int8._rounded(nn.Linear(inputs, outputs)), torch.randn(1, rows, inputs) + 1
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 2)
+    expected = layer(x)
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 1)
+    monkeypatch.setattr(torch.ops.onednn, "qlinear_pointwise", gone)
+    torch.testing.assert_close(layer(x), expected, atol=1e-6, rtol=1e-6)
+
+
+@pytest.mark.parametrize(("inputs", "outputs"), [(256, 127), (255, 128)])
+@torch.no_grad()
+def test_a_layer_that_fills_no_whole_tiles_is_right_too(inputs, outputs):
+    torch.manual_seed(0)
+    network, x = nn.Sequential(nn.Linear(inputs, outputs)), torch.randn(9, inputs)
+    expected = network(x)
+    int8.use_int8(network)
+    assert (network(x) - expected).norm() < 0.02 * expected.norm()
 
 
 def gone(*args):
