@@ -1,6 +1,8 @@
 """Run any acoustic model over audio of any length."""
 
 import math
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from tqdm import tqdm
@@ -22,25 +24,43 @@ def log_probs(model: AcousticModel, samples: np.ndarray) -> np.ndarray:
     Long audio runs in overlapping windows that start on frame boundaries, so the result has the frames that
     a single pass would have, and time and memory grow linearly.
     """
+    windows: Any = _windows(model, samples)
+    if len(windows) > 1:
+        windows = tqdm(windows, "Listening", unit="window", leave=False, delay=PATIENCE, disable=None)
+    return np.concatenate([_checked(model, window, model(window))[kept] for window, kept in windows])
+
+
+def batch_log_probs(model: Any, clips: Sequence[np.ndarray]) -> list[np.ndarray]:
+    """`log_probs` of each clip, with no progress bar. A model that `runs_batches` gets all their windows at once."""
+    cut = [_windows(model, clip) for clip in clips]
+    heard = [window for windows in cut for window, _ in windows]
+    outputs = iter(model.batch(heard)) if getattr(model, "runs_batches", False) else map(model, heard)
+    return [np.concatenate([_checked(model, window, next(outputs))[kept] for window, kept in each]) for each in cut]
+
+
+def _windows(model: AcousticModel, samples: np.ndarray) -> list[tuple[np.ndarray, slice]]:
+    """Each input for the model, and which of its frames to keep."""
     hop = model.frame_duration * model.sampling_rate
     if (missing := round(SHORTEST * model.sampling_rate) - len(samples)) > 0:
-        return _run(model, np.pad(samples, (0, missing)))[: int(len(samples) / hop)]
+        return [(np.pad(samples, (0, missing)), slice(int(len(samples) / hop)))]
 
     # Both in frames, and even: some models pool their frames in pairs.
     window, context = (2 * math.ceil(seconds / model.frame_duration / 2) for seconds in (WINDOW, CONTEXT))
     if len(samples) <= round(window * hop):
-        return _run(model, samples)
+        return [(samples, slice(None))]
 
     starts = range(0, math.ceil(len(samples) / hop) - 2 * context, window - 2 * context)
-    kept = []
-    for start in tqdm(starts, "Listening", unit="window", leave=False, delay=PATIENCE, disable=None):
-        frames = _run(model, samples[round(start * hop) : round((start + window) * hop)])
-        kept.append(frames[context if start else 0 : None if start == starts[-1] else window - context])
-    return np.concatenate(kept)
+    return [
+        (
+            samples[round(start * hop) : round((start + window) * hop)],
+            slice(context if start else 0, None if start == starts[-1] else window - context),
+        )
+        for start in starts
+    ]
 
 
-def _run(model: AcousticModel, samples: np.ndarray) -> np.ndarray:
-    frames = np.asarray(model(samples))
+def _checked(model: AcousticModel, samples: np.ndarray, output: Any) -> np.ndarray:
+    frames = np.asarray(output)
     release_free_memory()
     if frames.ndim != 2 or frames.shape[1] != len(model.vocabulary):
         raise ModelError(

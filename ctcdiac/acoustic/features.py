@@ -11,9 +11,14 @@ RATE, WINDOW, HOP = 16_000, 400, 160
 PEAK = 1.35  # where Whisper's features peak for speech at a usual level
 
 
-def features(samples: Tensor, mels: int = 80) -> Tensor:
-    """[clips, samples] -> [clips, ceil(samples / HOP), mels]."""
-    return log_mel(power_spectrum(windows(samples)[:, :-1:HOP]), mels)
+def features(samples: Tensor, mels: int = 80, valid: Tensor | None = None) -> Tensor:
+    """[clips, samples] -> [clips, ceil(samples / HOP), mels]. Only the `valid` frames count towards a clip's peak."""
+    return log_mel(masked(power_spectrum(windows(samples)[:, :-1:HOP]), valid), mels)
+
+
+def masked(frames: Tensor, valid: Tensor | None) -> Tensor:
+    """[clips, frames, width], with zeros where `valid` [clips, frames] is False: just what lies past a clip alone."""
+    return frames if valid is None else frames * valid[..., None]
 
 
 def windows(samples: Tensor) -> Tensor:

@@ -42,6 +42,10 @@ class HuggingFaceModel:
         self.frame_duration = hop / self.sampling_rate
         self.vocabulary = read_vocabulary(tokenizer, network.config, long.shape[1])
 
+    @property
+    def device(self) -> torch.device:
+        return self.network.device
+
     def __call__(self, samples: np.ndarray) -> np.ndarray:
         with self._lock, torch.no_grad():
             if self.network.training:

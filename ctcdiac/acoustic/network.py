@@ -15,7 +15,7 @@ from torch.nn import functional as F
 
 from ..errors import ModelError
 from ..runtime.layers import linear
-from .features import HOP
+from .features import HOP, masked
 from .hub import fetch, loading, locate
 
 STRIDE = 2 * HOP  # samples a frame
@@ -67,7 +67,10 @@ class Shape:
 
 
 class Network(nn.Module):
-    """Features [clips, 2 * frames, mels] -> logits [clips, frames, outputs]."""
+    """Features [clips, 2 * frames, mels] -> logits [clips, frames, outputs].
+
+    `valid` [clips, 2 * frames] is False on padding, which then changes nothing in the clips' own frames.
+    """
 
     def __init__(self, shape: Shape, outputs: int) -> None:
         super().__init__()
@@ -81,8 +84,11 @@ class Network(nn.Module):
             nn.Linear(shape.width, outputs),
         )
 
-    def forward(self, features: Tensor) -> Tensor:
-        return self.head(self.encoder(features))
+    def forward(self, features: Tensor, valid: Tensor | None = None) -> Tensor:
+        x = self.encoder(features, valid)
+        for layer in self.head:
+            x = layer(masked(x, _halved(valid)) if isinstance(layer, Block) else x)
+        return x
 
 
 class Encoder(nn.Module):
@@ -94,17 +100,21 @@ class Encoder(nn.Module):
         super().__init__()
         self.conv1, self.conv2 = (Adapted(weights, name, shape.rank) for name in ("conv1", "conv2"))
         self.register_buffer("positions", weights["embed_positions.weight"], persistent=False)
-        self.layers = nn.Sequential(*(Layer(weights, f"layers.{i}", shape.rank) for i in range(shape.layers)))
+        self.layers = nn.ModuleList(Layer(weights, f"layers.{i}", shape.rank) for i in range(shape.layers))
         self.tap, self.pooled, self.mels = shape.tap, shape.pooled, weights["conv1.weight"].shape[1]
 
-    def forward(self, features: Tensor) -> Tensor:
-        x = F.gelu(self.conv1(_triples(features, stride=1)))
-        x = F.gelu(self.conv2(_triples(x, stride=2)))
+    def forward(self, features: Tensor, valid: Tensor | None = None) -> Tensor:
+        x = F.gelu(self.conv1(_triples(masked(features, valid), stride=1)))
+        x = F.gelu(self.conv2(_triples(masked(x, valid), stride=2)))
         x = x + self.positions[torch.arange(x.shape[1], device=x.device) % len(self.positions)]
-        early = late = self.layers[: self.tap](x)
+        valid = _halved(valid)
+        for layer in self.layers[: self.tap]:
+            x = layer(x, valid)
+        early = late = x
         if self.pooled:
-            late = F.avg_pool2d(early, (2, 1), ceil_mode=True)
-        late = self.layers[self.tap :](late)
+            late, valid = _pooled(x, valid), _halved(valid)
+        for layer in self.layers[self.tap :]:
+            late = layer(late, valid)
         early, late = (F.layer_norm(state, x.shape[-1:]) for state in (early, late))
         if self.pooled:
             late = late[:, :, None].expand(-1, -1, 2, -1).flatten(1, 2)[:, : x.shape[1]]
@@ -120,9 +130,10 @@ class Layer(nn.Module):
         self.feed_norm = _norm(weights, f"{name}.final_layer_norm")
         self.fc1, self.fc2 = (Adapted(weights, f"{name}.{part}", rank) for part in ("fc1", "fc2"))
 
-    def forward(self, x: Tensor) -> Tensor:
+    def forward(self, x: Tensor, valid: Tensor | None) -> Tensor:
         q, k, v = self.qkv(self.attention_norm(x)).unflatten(-1, (3, -1, HEAD_SIZE)).permute(2, 0, 3, 1, 4)
-        attended = F.scaled_dot_product_attention(q, k, v).transpose(1, 2).flatten(2)
+        keys = None if valid is None else valid[:, None, None].contiguous()
+        attended = F.scaled_dot_product_attention(q, k, v, keys).transpose(1, 2).flatten(2)
         x = x + F.dropout(self.out(attended), DROPOUT, self.training)
         return x + F.dropout(self.fc2(F.gelu(self.fc1(self.feed_norm(x)))), DROPOUT, self.training)
 
@@ -165,6 +176,17 @@ class Block(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         return x + self.feed(x + self.conv(x.mT.contiguous()).mT)
+
+
+def _halved(valid: Tensor | None) -> Tensor | None:
+    return None if valid is None else valid[:, ::2]
+
+
+def _pooled(x: Tensor, valid: Tensor | None) -> Tensor:
+    """The mean of each two frames. A clip's last frame may stand alone."""
+    if valid is not None:
+        x = torch.where(valid[..., None], x, x.roll(1, 1))
+    return (x[:, ::2] + torch.cat([x, x[:, -1:]], 1)[:, 1::2]) / 2  # ten times as fast as torch's pooling
 
 
 def _triples(x: Tensor, stride: int) -> Tensor:

@@ -1,6 +1,8 @@
 """The built-in model, and the folders that `ctcdiac train` writes in its format."""
 
+import math
 import os
+from collections.abc import Sequence
 from dataclasses import asdict
 
 import numpy as np
@@ -8,11 +10,15 @@ import torch
 
 from ..runtime import int8, layers, storage
 from ..runtime.device import pick_device
+from ..runtime.lock import ProcessLock
 from ..vocabulary import Vocabulary
-from .features import RATE, features
+from .features import HOP, RATE, features
 from .network import STRIDE, Adapted, Network, Shape
 
 NAME = "acoustic"
+BATCH = 320 * RATE  # samples, with their padding
+
+_BATCHING = ProcessLock()  # so that a GPU's memory holds one batch, however many threads bring them
 
 
 class WhisperCTC:
@@ -35,13 +41,40 @@ class WhisperCTC:
             int8.use_int8(network)
         return cls(network.eval().to(device), vocabulary)
 
+    @property
+    def device(self) -> torch.device:
+        return self.network.encoder.positions.device
+
+    @property
+    def runs_batches(self) -> bool:
+        """A CPU gains nothing from them, and would round each clip's numbers to bytes together with its neighbours'."""
+        return self.device.type != "cpu"
+
     @layers.inference()
     def __call__(self, samples: np.ndarray) -> np.ndarray:
         """Mono float32 samples at 16 kHz -> log-probabilities, [frames, len(vocabulary)]."""
-        device = self.network.encoder.positions.device
-        batch = torch.tensor(samples, dtype=torch.float32, device=device)[None]
-        logits = self.network(features(batch, self.network.encoder.mels))
-        return logits[0].log_softmax(-1).cpu().numpy()
+        return self._run(torch.tensor(samples, dtype=torch.float32, device=self.device)[None])[0]
+
+    @layers.inference()
+    def batch(self, clips: Sequence[np.ndarray]) -> list[np.ndarray]:
+        """What a call gives for each clip, within rounding. Those of like length run together."""
+        outputs: dict[int, np.ndarray] = {}
+        waiting = sorted(range(len(clips)), key=lambda index: -len(clips[index]))
+        while waiting:
+            width = RATE * math.ceil(len(clips[waiting[0]]) / RATE)  # whole seconds, since a GPU plans for each shape
+            count = max(BATCH // width, 1)
+            together, waiting = waiting[:count], waiting[count:]
+            padded, valid = np.zeros((len(together), width), np.float32), np.zeros((len(together), width // HOP), bool)
+            for row, clip in enumerate(clips[index] for index in together):
+                padded[row, : len(clip)], valid[row, : math.ceil(len(clip) / HOP)] = clip, True
+            with _BATCHING:
+                rows = self._run(*(torch.from_numpy(array).to(self.device) for array in (padded, valid)))
+            outputs.update(zip(together, rows, strict=True))
+        return [outputs[index][: math.ceil(len(clip) / STRIDE)] for index, clip in enumerate(clips)]
+
+    def _run(self, samples: torch.Tensor, valid: torch.Tensor | None = None) -> np.ndarray:
+        logits = self.network(features(samples, self.network.encoder.mels, valid), valid)
+        return logits.log_softmax(-1).cpu().numpy()
 
 
 def is_folder(path: str | os.PathLike) -> bool:

@@ -43,6 +43,15 @@ def test_chunks_give_the_frames_of_a_single_pass(length, hop, first_window):
     assert model.longest < 1000 * chunks.WINDOW + 2 * hop
 
 
+def test_a_batch_has_the_windows_of_all_its_clips():
+    model, batches = Clock(20, 25), []
+    model.runs_batches, model.batch = True, lambda windows: batches.append(len(windows)) or list(map(model, windows))
+    clips = [np.arange(length, dtype=np.float32) for length in (45, 50_000, 3000)]
+    for clip, frames in zip(clips, chunks.batch_log_probs(model, clips), strict=True):
+        assert np.array_equal(frames, chunks.log_probs(model, clip))
+    assert batches == [5]
+
+
 def test_ninety_minutes_do_not_drift():
     frames = chunks.log_probs(Clock(20, 25), np.arange(5_400_000, dtype=np.float32))
     assert np.array_equal(frames[:, 0], np.arange(0, 5_400_000 - 24, 20))
