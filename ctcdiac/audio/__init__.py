@@ -7,7 +7,7 @@ import numpy as np
 
 from ..errors import AudioError, InputError, check_number
 from .arrays import is_rate, read_array, unwrap
-from .files import read_file
+from .files import join, read_file
 
 __all__ = ["is_rate", "load_audio"]
 
@@ -43,7 +43,7 @@ def load_audio(
     audio, sampling_rate = unwrap(audio, sampling_rate)
     name = os.fsdecode(audio) if isinstance(audio, str | os.PathLike) else "the audio"
     if isinstance(audio, str | os.PathLike | bytes | bytearray | memoryview) or hasattr(audio, "read"):
-        samples = read_file(audio, name, target_rate, offset, duration)
+        samples = read_file(audio, name, target_rate, offset, duration, join)
     else:
         samples = read_array(audio, sampling_rate, target_rate, offset, duration)
     if not samples.size:

@@ -3,7 +3,7 @@
 import io
 import itertools
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any
 
@@ -24,15 +24,25 @@ RUN_UP = 1.0  # seconds decoded before a segment: a lossy frame depends on the o
 ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
 
 
-def read_file(source: Any, name: str, target_rate: int, offset: float, duration: float | None) -> np.ndarray:
-    def read(file: Any, mix: Mixer) -> np.ndarray:
+def read_file(
+    source: Any,
+    name: str,
+    target_rate: int | None,
+    offset: float,
+    duration: float | None,
+    keep: Callable[[Iterator[np.ndarray], int], Any],
+) -> Any:
+    """What `keep` makes of the blocks of samples and their rate, by default the file's own. It may start again."""
+
+    def read(file: Any, mix: Mixer) -> Any:
         file.seek(0)
         # A playlist must not make FFmpeg open anything else.
         with av.open(file, "r", options={"protocol_whitelist": "none"}, **ANY_TAGS) as container:
             if not container.streams.audio:
                 raise AudioError(f"{name} has no audio track")
             start, frames = _seek(container, name, offset)
-            return _cut(_resample(frames, mix, target_rate), target_rate, offset - start, duration)
+            rate = target_rate or _own_rate(container.streams.audio[0].codec_context)
+            return keep(_cut(_resample(frames, mix, rate), rate, offset - start, duration), rate)
 
     try:
         with _open(source, name) as file:
@@ -61,18 +71,30 @@ def _open(source: Any, name: str) -> Iterator[Any]:
         yield file
 
 
-def _cut(blocks: Iterator[np.ndarray], rate: int, offset: float, duration: float | None) -> np.ndarray:
-    """A segment of the blocks, joined. No block is asked for after its end, or after the limit."""
+def join(blocks: Iterator[np.ndarray], rate: int) -> np.ndarray:
+    buffer = bytearray()  # it grows in place, where `np.concatenate` would need twice the memory
+    for block in blocks:
+        buffer += block.data
+    return np.frombuffer(buffer, np.float32)
+
+
+def _own_rate(codec: Any) -> int:
+    """Opus always decodes at 48 kHz, and its header has the rate that was encoded."""
+    encoded = int.from_bytes((codec.extradata or b"")[12:16], "little") if "opus" in codec.name else 0
+    return encoded if 8_000 <= encoded <= 48_000 else codec.sample_rate
+
+
+def _cut(blocks: Iterator[np.ndarray], rate: int, offset: float, duration: float | None) -> Iterator[np.ndarray]:
+    """A segment of the blocks. No block is asked for after its end, or after the limit."""
     skip, length = max(0, round(offset * rate)), None if duration is None else round(duration * rate)
-    buffer, held = bytearray(), 0  # it grows in place, where joining blocks would need twice the memory
+    held = 0
     for block in blocks:
         kept = block[skip:][: length and length - held]
         skip, held = max(0, skip - len(block)), held + len(kept)
         check_duration(held / rate)
-        buffer += kept.data
+        yield kept
         if held == length:
             break
-    return np.frombuffer(buffer, np.float32)
 
 
 def _seek(container: Any, name: str, offset: float) -> tuple[float, Iterator[Any]]:

@@ -1,10 +1,12 @@
-"""Write a finished job in the format that its corpus came in, or its times as TextGrid or CTM."""
+"""Write a finished job as a training set of clips, in the format that its corpus came in, or as times."""
 
 import argparse
 import sys
+from collections import Counter
 from pathlib import Path
 
-FORMATS = ("manifest", "corrected", "textgrid", "ctm", "letter-ctm")
+FORMATS = ("manifest", "corrected", "clips", "textgrid", "ctm", "letter-ctm")
+NOTHING_EXPORTED = 3
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,19 +18,57 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         action="extend",
         default=[],
-        help="files saved from the review page; where two correct one row, the later wins",
+        help="files saved from the review page, or their folder; where two decide one letter, the newer wins",
     )
     parser.add_argument(
         "--format", choices=FORMATS, help="default: ctm for a .ctm output, and otherwise the input's own format"
     )
+    parser.add_argument("--spoken", action="store_true", help="write what was said, as clips always do")
+    bar = parser.add_argument_group("what is rejected, and goes to a second file")
+    bar.add_argument("--min-match", type=float, help="of a row (default: 0.9; for clips, 0)")
+    bar.add_argument("--min-confidence", type=float, help="of a row (default: 0) or, for clips, of each word (0.5)")
+    bar.add_argument("--keep-rejected", action="store_true", help="keep every row in its place")
+    clips = parser.add_argument_group("clips")
+    clips.add_argument("--layout", choices=("audiofolder", "ljspeech", "nemo"), help="default: audiofolder")
+    clips.add_argument("--min-seconds", type=float, help="default: 1")
+    clips.add_argument("--max-seconds", type=float, help="default: 15")
 
 
-def run(args: argparse.Namespace) -> None:
+def run(args: argparse.Namespace) -> int:
     from ..corpus import export_job
+    from ..corpus.screening import rejected_path
 
-    counts = export_job(args.job, args.output, corrections=args.corrections, format=args.format)
-    failures = f"; {counts['failed']:,} failed in the job, and have no new marks or times" if counts["failed"] else ""
-    kept = f"; {counts['kept']:,} had a transcript, which is kept in place of the job's" if counts["kept"] else ""
-    print(
-        f"{args.output}: of {counts['rows']:,} rows, {counts['corrected']:,} corrected{failures}{kept}", file=sys.stderr
-    )
+    counts = export_job(**{name: value for name, value in vars(args).items() if name != "run"})
+    lines = [f"{args.output}: of {counts['rows']:,} rows, {counts['corrected']:,} corrected"]
+    for name, phrase in {
+        "checked": ", {:,} checked",
+        "failed": "; {:,} failed in the job",
+        "kept": "; {:,} had a transcript, which is kept in place of the job's",
+    }.items():
+        lines[0] += phrase.format(counts[name]) if counts[name] else ""
+    second = rejected_path(args.output, args.output.is_dir())
+    if args.format == "clips":
+        lines += _account(counts)
+        lines += [f"What was left out is listed in {second}."] if second.exists() else []
+    elif counts["rejected"] and args.keep_rejected:
+        lines.append(f"{counts['rejected']:,} rows that failed or are under the bar were kept in place.")
+    elif counts["rejected"]:
+        lines.append(f"{counts['rejected']:,} rows were left out, and are in {second} with their reasons.")
+        lines.append("--keep-rejected keeps them in place, and --format clips keeps their good parts.")
+    print(*lines, sep="\n", file=sys.stderr)
+    is_empty = not counts["clips"] if args.format == "clips" else counts["rejected"] == counts["rows"]
+    return NOTHING_EXPORTED if is_empty and not args.keep_rejected else 0
+
+
+def _account(counts: Counter[str]) -> list[str]:
+    """Where the minutes went."""
+    parts = {
+        f"in {counts['clips']:,} clips": counts["clip_seconds"],
+        "of speech that the text lacks": counts["extra_seconds"],
+        "of doubtful words": counts["doubtful_seconds"],
+        "that no pause sets apart from those, or cuts to the right length": counts["uncut_seconds"],
+    }
+    parts["of silence and other sound"] = max(counts["seconds"] - sum(parts.values()), 0)
+    lines = [f"{seconds / 60:9.1f} minutes {what}" for what, seconds in parts.items()]
+    others = {"words were not read": counts["unread_words"], "whole rows were left out": counts["rejected"]}
+    return lines + [f"{count:9,} {what}" for what, count in others.items() if count]

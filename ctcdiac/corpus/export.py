@@ -1,67 +1,166 @@
-"""A finished job, with its corrections, in the format that the corpus came in or as times."""
+"""A finished job, with its corrections: in the format that the corpus came in, as clips, or as times."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
-from ..errors import InputError
+from ..errors import InputError, check_number
 from ..files import creating
 from ..languages import get_orthography
-from ..manifest import Row
-from ..manifest.folder import Folder
+from ..manifest import Manifest, Row
+from ..manifest.folder import Folder, write_transcript
+from ..manifest.subtitles import is_subtitles
 from ..manifest.table import Table
+from .clips import Cutter
 from .corrections import Marked, read_marked
 from .job import job_manifest
 from .paths import FilePath, check_suffix, path_from
+from .screening import MIN_MATCH, Bar, Rejected, rejecting, spoken_form
 from .settings import read_settings
 from .times import write_ctm, write_textgrids
 
+TEXT_FORMATS = ("manifest", "corrected")
+OTHER_SUFFIXES = {"clips": ("",), "textgrid": (".textgrid",), "ctm": (".ctm", ".txt"), "letter-ctm": (".ctm", ".txt")}
+
 
 def export_job(
-    job: FilePath, output: FilePath, *, corrections: Iterable[FilePath] = (), format: str | None = None
+    job: FilePath,
+    output: FilePath,
+    *,
+    corrections: Iterable[FilePath] = (),
+    format: str | None = None,
+    spoken: bool = False,
+    min_confidence: float | None = None,
+    min_match: float | None = None,
+    keep_rejected: bool = False,
+    layout: str | None = None,
+    min_seconds: float | None = None,
+    max_seconds: float | None = None,
 ) -> Counter[str]:
-    """`ctcdiac export`. Returns how many "rows" the job has, and how many are "corrected" and "failed".
-
-    A transcription does not replace a transcript. Such rows are counted as "kept".
-    """
-    job, output = Path(job), Path(output)
+    """`ctcdiac export`. Returns the counts that docs/export.md lists, such as "rows", "rejected" and "clips"."""
+    job, output, corrections = Path(job), Path(output), list(corrections)
     manifest, orthography = job_manifest(job), get_orthography(read_settings(job)["options"]["language"])
     format = format or {".ctm": "ctm", ".textgrid": "textgrid"}.get(output.suffix.lower(), "manifest")
-    own = (manifest.path.suffix.lower(), *manifest.suffixes)
-    if isinstance(manifest, Table):
-        own += (".txt", ".tsv" if manifest.delimiter == "\t" else ".csv")
-    suffixes = dict.fromkeys(["manifest", "corrected"], own)
-    suffixes |= {"textgrid": (".textgrid",), "ctm": (".ctm", ".txt"), "letter-ctm": (".ctm", ".txt")}
-    if format not in suffixes:
-        raise InputError(f"format must be one of {list(suffixes)}, not {format!r}")
-    if manifest.may_lack == "audio" and format not in ("manifest", "corrected"):
-        raise InputError(f"{job} was marked with --no-audio, so it has no times for a {format} export")
-    check_suffix(output, suffixes[format], f"this is the {format} export of {manifest.path.name}")
-    counts: Counter[str] = Counter()
+    cutting = _given(layout=layout, min_seconds=min_seconds, max_seconds=max_seconds)
+    for name, value in _given(min_confidence=min_confidence, min_match=min_match).items():
+        check_number(name, value, most=1)
+    _check_options(job, manifest, format, spoken, keep_rejected, cutting)
+    if spoken and isinstance(manifest, Folder):
+        target: Manifest = replace(manifest, ignores_subtitles=True)
+    else:
+        target = manifest
+    transcript = _lone_transcript(target) if format in TEXT_FORMATS else None
+    suffixes = OTHER_SUFFIXES.get(format) or _own_suffixes(manifest) + (
+        (transcript.suffix.lower(),) if transcript else ()
+    )
+    check_suffix(output, suffixes, f"this is the {format} export of {manifest.path.name}")
+    transcript = transcript if transcript and transcript.suffix.lower() == output.suffix.lower() else None
+    is_folder = format in ("clips", "textgrid") or (format in TEXT_FORMATS and isinstance(manifest, Folder))
+    counts = Counter(rows=0, corrected=0, failed=0)
 
-    def marked() -> Iterator[Marked]:
-        for item in read_marked(manifest, job, corrections):
+    def passing(rejected: Rejected) -> Iterator[tuple[int, Marked]]:
+        for number, item in enumerate(read_marked(manifest, job, corrections), 1):
             counts.update(rows=1, failed=int(item.text is None), corrected=int(item.is_corrected))
-            if item.is_corrected or format != "corrected":
-                yield item
+            counts.update(["checked"] * item.is_checked)
+            if format == "corrected" and not (item.is_corrected or item.is_checked):
+                continue
+            is_transcribed = format in TEXT_FORMATS and manifest.may_lack == "text" and item.text is not None
+            if is_transcribed and not item.is_corrected and _has_text(item.row):
+                counts.update(kept=1)  # a transcription replaces no transcript
+                yield number, item._replace(text=None)
+                continue
+            if reason := _bar(item, format, min_confidence, min_match).fault(item):
+                counts.update(rejected=1)
+                if not keep_rejected:
+                    rejected.add(number, item, reason)
+                    continue
+            yield number, _as_spoken(item) if spoken else item
 
-    def final(item: Marked) -> Row:
-        if manifest.may_lack == "text" and item.text is not None and not item.is_corrected and _has_text(item.row):
-            counts.update(kept=1)
-            item = item._replace(text=None)
-        return _final(item, output.parent if moves else None)
-
-    moves = not isinstance(manifest, Folder) and output.parent.resolve() != manifest.folder.resolve()
-    with creating(output) as scratch:
-        if format == "textgrid":
-            write_textgrids(marked(), scratch, orthography)
+    with creating(output) as scratch, rejecting(output, scratch, is_folder and not transcript) as rejected:
+        items = (item for _, item in passing(rejected))
+        if format == "clips":
+            cutter = Cutter(orthography, **cutting, **_given(min_confidence=min_confidence))
+            # This also refuses an unfinished job, or a bad correction, before any audio is read.
+            total = sum(item.record.get("seconds", 0) for item in read_marked(manifest, job, corrections))
+            counts.update(cutter.write(passing(rejected), scratch, rejected, total))
+        elif format == "textgrid":
+            write_textgrids(items, scratch)
         elif format.endswith("ctm"):
-            write_ctm(marked(), scratch, orthography, tier="words" if format == "ctm" else "letters")
+            write_ctm(items, scratch, tier="words" if format == "ctm" else "letters")
+        elif transcript:
+            scratch.touch()
+            for item in items:
+                write_transcript(scratch, transcript, item.row.text if item.text is None else item.text)
         else:
-            manifest.write(scratch, map(final, marked()))
+            moves = not isinstance(manifest, Folder) and output.parent.resolve() != manifest.folder.resolve()
+            target.write(scratch, (_final(item, output.parent if moves else None) for item in items))
     return counts
+
+
+def _given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def _check_options(
+    job: Path, manifest: Manifest, format: str, spoken: bool, keep_rejected: bool, cutting: dict
+) -> None:
+    if format not in (formats := [*TEXT_FORMATS, *OTHER_SUFFIXES]):
+        raise InputError(f"format must be one of {formats}, not {format!r}")
+    if manifest.may_lack == "audio" and format not in TEXT_FORMATS:
+        raise InputError(f"{job} was marked with --no-audio, so it has no times for a {format} export")
+    if manifest.may_lack == "audio" and spoken:
+        raise InputError(f"{job} was marked with --no-audio, so nothing in it was spoken")
+    if cutting and format != "clips":
+        raise InputError(f"--{next(iter(cutting)).replace('_', '-')} is for clips: add --format clips")
+    if keep_rejected and format == "clips":
+        raise InputError("clips cannot keep what is rejected; --min-confidence 0 keeps the doubtful words")
+
+
+def _own_suffixes(manifest: Manifest) -> tuple[str, ...]:
+    if isinstance(manifest, Folder):
+        return "", manifest.path.suffix.lower() if manifest.path.is_dir() else ""
+    delimited = (".txt", ".tsv" if manifest.delimiter == "\t" else ".csv") if isinstance(manifest, Table) else ()
+    return manifest.path.suffix.lower(), *manifest.suffixes, *delimited
+
+
+def _lone_transcript(manifest: Manifest) -> Path | None:
+    """The transcript of a corpus of one recording, which can be exported without that recording."""
+    match list(islice(manifest, 2)) if isinstance(manifest, Folder) else None:
+        case [Row(content=dict()) as row] if isinstance(manifest, Folder):
+            return manifest.transcript(row.audio)
+    return None
+
+
+def _bar(item: Marked, format: str, min_confidence: float | None, min_match: float | None) -> Bar:
+    if format == "clips":  # they are judged word by word, and a chapter with its whole book has good ones
+        return Bar(0, min_match or 0, False)
+    if format == "corrected" and min_match is None:
+        return Bar(0, 0, False)
+    # Times leave an unread passage out, and subtitles are no record of every word.
+    manifest = item.row.manifest
+    has_cues = (
+        item.text is not None and isinstance(manifest, Folder) and is_subtitles(manifest.transcript(item.row.audio))
+    )
+    is_strict = min_match is None and format == "manifest" and not has_cues
+    return Bar(min_confidence or 0, MIN_MATCH if min_match is None else min_match, is_strict)
+
+
+def _as_spoken(item: Marked) -> Marked:
+    """The row with what was said for its text. The words of a number share its time."""
+    if item.text is None:
+        return item
+    words = []
+    for word in item.record["words"]:
+        parts = spoken_form(word).split()
+        step = (word["end"] - word["start"]) / max(len(parts), 1)
+        for index, part in enumerate(parts):
+            times = {"start": word["start"] + index * step, "end": word["start"] + (index + 1) * step}
+            words.append(word | times | {"text": part, "letters": [] if index else word["letters"]})
+    return item._replace(record=item.record | {"words": words}, text=" ".join(word["text"] for word in words))
 
 
 def _has_text(row: Row) -> bool:
@@ -83,7 +182,7 @@ def _final(item: Marked, folder: Path | None) -> Row:
             column,
             *(name for name in copies if name in row.fields and row.fields[name] == row.fields.get(column)),
         ]
-        if (text := item.text if is_new else item.text or row.text) is not None:
+        if (text := item.text if is_new or item.text is not None else row.text) is not None:
             changes = dict.fromkeys(names, row.manifest.escape(text))
     with suppress(InputError):  # or no audio
         # Absolute paths stay as they are, and so do LJSpeech's and Common Voice's names, whose folder is implied.

@@ -4,12 +4,10 @@ import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from difflib import SequenceMatcher
 from pathlib import Path
 from typing import NamedTuple
 
 from ..manifest import Row
-from ..orthography import Orthography
 from .corrections import Marked
 
 
@@ -20,13 +18,13 @@ class Interval(NamedTuple):
     confidence: float
 
 
-def write_ctm(marked: Iterable[Marked], path: Path, orthography: Orthography, *, tier: str) -> None:
+def write_ctm(marked: Iterable[Marked], path: Path, *, tier: str) -> None:
     """A sorted line for each of the "words" or "letters": recording, channel, start, duration, text, confidence."""
     names, blocks = {}, defaultdict(list)
     for item in (item for item in marked if item.text):
         audio, offset = os.path.abspath(item.row.audio), item.row.offset
         names[audio] = Path(re.sub(r"\s", "_", _recording(item.row)))
-        intervals = _tiers(item, orthography)[tier]
+        intervals = _tiers(item)[tier]
         blocks[audio].append(
             "".join(f"{offset + a:.3f} {b - a:.3f} {text} {sure:.4f}\n" for a, b, text, sure in intervals)
         )
@@ -42,7 +40,7 @@ def write_ctm(marked: Iterable[Marked], path: Path, orthography: Orthography, *,
             file.writelines(f"{recording} 1 {line}\n" for line in lines)
 
 
-def write_textgrids(marked: Iterable[Marked], folder: Path, orthography: Orthography) -> None:
+def write_textgrids(marked: Iterable[Marked], folder: Path) -> None:
     """One file for each row, named as its audio is. A segment's name ends in its offset."""
     folder.mkdir()
     repeats: Counter[str] = Counter()
@@ -51,7 +49,7 @@ def write_textgrids(marked: Iterable[Marked], folder: Path, orthography: Orthogr
         stem = f"{folder / _recording(item.row)}" + (f"_{offset:.3f}" if offset else "")
         path = Path(_unused(stem, lambda name: os.path.exists(f"{name}.TextGrid"), repeats) + ".TextGrid")
         path.parent.mkdir(parents=True, exist_ok=True)
-        lines = _textgrid(_tiers(item, orthography), offset, item.record["seconds"])
+        lines = _textgrid(_tiers(item), offset, item.record["seconds"])
         path.write_text("\n".join(lines) + "\n", encoding="utf-8", errors="replace")
 
 
@@ -73,36 +71,10 @@ def _recording(row: Row) -> str:
     return audio.relative_to(shared).with_suffix("").as_posix()
 
 
-def _tiers(item: Marked, orthography: Orthography) -> dict[str, list[Interval]]:
-    """The final text's times. A corrected word has those of the one it replaces, and confidence 1."""
-    old, new = item.record["words"], (item.text or "").split()
-    bare = [orthography.strip(word["text"]) for word in old], list(map(orthography.strip, new))
-    changes: list = [("equal", 0, len(old), 0, len(new))]
-    if bare[0] != bare[1]:
-        changes = SequenceMatcher(None, *bare, autojunk=False).get_opcodes()
-    words: list[Interval] = []
-    letters: list[Interval] = []
-    for kind, i, i_end, j, j_end in changes:
-        if kind == "equal":
-            for word, text in zip(old[i:i_end], new[j:j_end], strict=True):
-                if word["heard"]:
-                    words.append(_retyped(word, text))
-                    typed = word["letters"] if text == word["text"] else None
-                    forms = [x["text"] for x in typed] if typed else [u.text for u in orthography.slots(text)]
-                    letters += map(_retyped, word["letters"], forms)
-        elif j < j_end:
-            # Words with other letters share the time between their neighbours, and have no letter times.
-            before = words[-1].end if words else 0.0
-            after = next((word["start"] for word in old[i_end:] if word["heard"]), item.record["seconds"])
-            heard = [word for word in old[i:i_end] if word["heard"]]
-            start, end = (heard[0]["start"], heard[-1]["end"]) if heard else (before, after)
-            step = (end - start) / (j_end - j)
-            words += [Interval(start + k * step, start + (k + 1) * step, w, 1.0) for k, w in enumerate(new[j:j_end])]
-    return {"words": words, "letters": letters}
-
-
-def _retyped(part: dict, text: str) -> Interval:
-    return Interval(part["start"], part["end"], text, part["confidence"] if text == part["text"] else 1.0)
+def _tiers(item: Marked) -> dict[str, list[Interval]]:
+    words = [word for word in item.record["words"] if word["heard"]]
+    tiers = {"words": words, "letters": [letter for word in words for letter in word["letters"]]}
+    return {name: [Interval(*map(x.get, Interval._fields)) for x in parts] for name, parts in tiers.items()}
 
 
 def _textgrid(tiers: dict[str, list[Interval]], offset: float, seconds: float) -> Iterator[str]:

@@ -6,11 +6,12 @@ from itertools import islice
 from pathlib import Path
 
 from ..errors import InputError
-from .base import PREVIEW, Manifest, Row
+from .base import AUDIO_SUFFIXES, PREVIEW, Manifest, Row
 from .folder import Folder
 from .json_rows import JSON_SUFFIXES, JsonArray, JsonLines
 from .layout import open_table
 from .parquet import Parquet
+from .subtitles import is_subtitles
 
 __all__ = ["Manifest", "Row", "is_manifest", "open_manifest", "read_manifest"]
 
@@ -37,12 +38,14 @@ def read_manifest(
 def open_manifest(
     path: str | os.PathLike, *, audio_column: str | None = None, text_column: str | None = None
 ) -> Manifest:
-    """Rows with any columns, from JSON Lines, a JSON array, Parquet, a text table or a folder."""
+    """Rows with any columns, from JSON Lines, a JSON array, Parquet, a text table, a folder or one recording."""
     path = Path(path)
-    if path.is_dir():
+    if path.is_dir() or (path.is_file() and path.suffix.lower() in AUDIO_SUFFIXES):
         return Folder(path, audio_column, text_column)
     if not path.is_file():
         raise InputError(f"{path}: {'not a regular file' if path.exists() else 'no such file'}")
+    if is_subtitles(path):
+        raise InputError(f"{path} has subtitles, and is no manifest: pass the recording beside it, or their folder")
     json_lines = JsonLines(path, audio_column, text_column)
     lines = [line for _, line in islice(json_lines.lines(), PREVIEW)]
     starts = [line.lstrip()[:1] for line in lines if line.strip()]

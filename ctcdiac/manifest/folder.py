@@ -1,58 +1,108 @@
-"""A folder of audio files, each with its transcript in a `.txt` file of the same name."""
+"""A folder of audio files, or just one, each with its transcript or subtitles in a file of the same name."""
 
 import os
+import re
 import shutil
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..errors import InputError
 from ..files import PARTIAL, read_text
 from .base import AUDIO_SUFFIXES, Manifest, Row
+from .subtitles import SUBTITLE_SUFFIXES, Subtitles, is_subtitles
+
+CLIPS_MARKER = ".ctcdiac-clips"  # in a folder of exported clips, which is no part of the corpus that it lies in
+_SUBTITLES = re.compile(r"(.+)\.[a-z]{2,3}(-\w+)*\.(?i:srt|vtt)")  # with a language, as in "talk.ar.srt"
 
 
+@dataclass
 class Folder(Manifest):
     """Rows come in order of name, subfolders included."""
 
     counts = "file"
 
+    # A transcription ignores subtitles, and what was said in other words cannot be written into them.
+    ignores_subtitles: bool = field(default=False, kw_only=True)
+    _in_languages: dict[Path, dict[str, list[Path]]] = field(default_factory=dict, repr=False, compare=False)
+
     @property
     def folder(self) -> Path:
-        return self.path
+        return self.path if self.path.is_dir() else self.path.parent
 
     def __iter__(self) -> Iterator[Row]:
-        for number, audio in enumerate(_audio_files(self.path), 1):
-            name = audio.relative_to(self.path).as_posix()
-            if self.may_lack == "text" and not _transcript(audio).exists():
-                yield Row(self, number, {"audio_filepath": name})
-                continue
+        folder = self.folder
+        for number, audio in enumerate(_audio_files(folder) if folder == self.path else [self.path], 1):
+            name = audio.relative_to(folder).as_posix()
             try:
-                text = read_text(_transcript(audio)).strip()
+                transcript = self.transcript(audio)
+                if self.may_lack == "text" and not transcript.exists():
+                    yield Row(self, number, {"audio_filepath": name})
+                    continue
+                text = Subtitles(transcript).text if is_subtitles(transcript) else read_text(transcript).strip()
             except (OSError, InputError) as error:
-                yield Row(self, number, name, f"cannot read the .txt file beside {name}: {error}")
+                yield Row(self, number, name, f"cannot read the .txt, .srt or .vtt file beside {name}: {error}")
             else:
                 yield Row(self, number, {"audio_filepath": name, "text": text})
 
+    def transcript(self, audio: Path) -> Path:
+        """The file with a recording's text. If there is none, where it would be."""
+        suffixes = (".txt",) if self.may_lack == "text" or self.ignores_subtitles else (".txt", *SUBTITLE_SUFFIXES)
+        for suffix in suffixes:
+            for place in audio.with_suffix(suffix), audio.with_suffix(suffix.upper()), Path(f"{audio}{suffix}"):
+                if os.path.isfile(place):
+                    return place
+        found = self._subtitles_in_languages(audio.parent).get(audio.stem, []) if len(suffixes) > 1 else []
+        if len({path.stem for path in found}) > 1:
+            names = " and ".join(path.name for path in found)
+            raise InputError(f"it could be {names}: name the right one {audio.stem}{found[0].suffix}")
+        return found[0] if found else audio.with_suffix(".txt")
+
+    def _subtitles_in_languages(self, folder: Path) -> dict[str, list[Path]]:
+        if folder not in self._in_languages:
+            by_stem = defaultdict(list)
+            for match in filter(None, map(_SUBTITLES.fullmatch, sorted(os.listdir(folder)))):
+                if not match[0][:-4].lower().endswith(AUDIO_SUFFIXES):  # "talk.wav.srt" is not for talk.mp3
+                    by_stem[match[1]].append(folder / match[0])
+            self._in_languages[folder] = by_stem
+        return self._in_languages[folder]
+
     def check_columns(self) -> None:
-        if not any(isinstance(row.content, dict) for row in self):
-            beside = " with a UTF-8 .txt file beside it; if the transcripts are in a manifest, pass that file"
-            raise InputError(f"{self.path} has no audio file{'' if self.may_lack == 'text' else beside}")
+        first = None
+        for row in self:
+            if isinstance(row.content, dict):
+                return
+            first = first or row
+        beside = " with a UTF-8 .txt, .srt or .vtt file beside it; if the transcripts are in a manifest, pass that file"
+        if first and self.path.is_file():
+            raise InputError(first.problem)
+        cause = f" ({first.problem})" if first else ""
+        raise InputError(f"{self.path} has no audio file{'' if self.may_lack == 'text' else beside}{cause}")
 
     def write(self, destination: Path, rows: Iterable[Row]) -> None:
         destination.mkdir()
         for row in rows:
             name = row.content if isinstance(row.content, str) else row.content["audio_filepath"]
-            audio, original = destination / name, _transcript(self.path / name)
-            audio.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(self.path / name, audio)
+            copy = destination / name
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(self.folder / name, copy)
+            try:
+                original = self.transcript(self.folder / name)
+            except InputError:  # the row failed for that reason
+                continue
             if isinstance(row.content, dict) and "text" in row.content:
-                audio.with_name(original.name).write_text(row.content["text"] + "\n", encoding="utf-8")
+                write_transcript(copy.with_name(original.name), original, row.content["text"])
             elif original.is_file():
-                shutil.copyfile(original, audio.with_name(original.name))
+                shutil.copyfile(original, copy.with_name(original.name))
 
 
-def _transcript(audio: Path) -> Path:
-    places = [audio.with_suffix(".txt"), audio.with_suffix(".TXT"), Path(f"{audio}.txt")]
-    return next(filter(os.path.isfile, places), places[0])
+def write_transcript(destination: Path, original: Path, text: str) -> None:
+    """Write `text` in the format of the `original` transcript."""
+    if is_subtitles(original):
+        destination.write_bytes(Subtitles(original).marked(text).encode())
+    else:
+        destination.write_text(text + "\n", encoding="utf-8")
 
 
 def _audio_files(folder: Path) -> Iterator[Path]:
@@ -64,5 +114,6 @@ def _audio_files(folder: Path) -> Iterator[Path]:
         if not entry.is_dir():
             if path.suffix.lower() in AUDIO_SUFFIXES:
                 yield path
-        elif not folder.resolve().is_relative_to(path.resolve()):  # a link back up would never end
+        # A link back up would never end.
+        elif not (folder.resolve().is_relative_to(path.resolve()) or (path / CLIPS_MARKER).exists()):
             yield from _audio_files(path)

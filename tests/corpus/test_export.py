@@ -10,6 +10,7 @@ from ctcdiac.corpus import export_job
 from ctcdiac.manifest import read_manifest
 
 CORRECTED = "كُتُبُ عُمَرَ"
+KEEP = "--keep-rejected"
 
 
 def run_job(manifest, tmp_path):
@@ -56,7 +57,7 @@ def test_only_the_texts_change(tmp_path, name, template):
     manifest, marked = tmp_path / name, tmp_path / f"marked-{name}"
     manifest.write_bytes(template.format(*BARE).encode())
     out = run_job(manifest, tmp_path)
-    assert ctcdiac("export", out, "-o", marked, "--corrections", corrections(out, {0: CORRECTED})) == 0
+    assert ctcdiac("export", out, "-o", marked, "--corrections", corrections(out, {0: CORRECTED}), KEEP) == 0
     assert marked.read_bytes().decode() == template.format(CORRECTED, SENTENCES[1])
 
 
@@ -65,7 +66,7 @@ def test_a_folder_comes_back_as_a_folder(tmp_path):
     for index in (0, 1):
         (tmp_path / f"in/wavs/{index}.txt").write_text(BARE[index], encoding="utf-8")
     (tmp_path / "in/wavs/2.txt").write_text(BARE[2], encoding="cp1256")
-    assert ctcdiac("export", run_job(tmp_path / "in", tmp_path), "-o", tmp_path / "marked") == 0
+    assert ctcdiac("export", run_job(tmp_path / "in", tmp_path), "-o", tmp_path / "marked", KEEP) == 0
     rows = list(read_manifest(tmp_path / "marked"))
     assert len(rows) == 4 and [row.text for row in rows[:2]] == SENTENCES[:2]
     assert rows[1].audio.read_bytes() == (tmp_path / "in/wavs/1.wav").read_bytes()
@@ -90,7 +91,7 @@ def test_an_output_as_an_editor_or_pandas_saves_it(tmp_path):
     out = run_job(manifest, tmp_path)
     nulls = dict.fromkeys(name for row in load_rows(out) for name in row)
     out.write_bytes("\r\n\r\n".join(json.dumps(nulls | row) for row in load_rows(out)).encode("utf-8-sig"))
-    assert ctcdiac("export", out, "-o", tmp_path / "marked.jsonl") == 0
+    assert ctcdiac("export", out, "-o", tmp_path / "marked.jsonl", KEEP) == 0
     assert [row["text"] for row in load_rows(tmp_path / "marked.jsonl")] == [SENTENCES[0], BARE[1], *SENTENCES[2:]]
 
 
@@ -217,7 +218,7 @@ def test_a_text_is_no_formula_in_a_table(tmp_path, text):
     make_corpus(tmp_path)
     (tmp_path / "m.csv").write_text(f"path,text,gain\nwavs/0.wav,{BARE[0]},-1\ngone,=A1,\n", encoding="utf-8")
     out = run_job(tmp_path / "m.csv", tmp_path)
-    export_job(out, tmp_path / "marked.csv", corrections=[corrections(out, {0: text})])
+    export_job(out, tmp_path / "marked.csv", corrections=[corrections(out, {0: text})], keep_rejected=True)
     assert (tmp_path / "marked.csv").read_text("utf-8") == f"path,text,gain\nwavs/0.wav,'{text},-1\ngone,'=A1,\n"
     assert [row.text for row in read_manifest(tmp_path / "marked.csv")] == [text, "=A1"]
 

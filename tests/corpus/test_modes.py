@@ -108,7 +108,7 @@ def test_transcriptions_go_into_parquet(empty):
     columns = {"path": [*CLIPS, "missing.wav"]} | ({"text": arrow.nulls(5, empty)} if empty else {})
     parquet.write_table(arrow.table(columns), "m.parquet")
     assert ctcdiac("batch", "m.parquet", "-o", OUT, "--transcribe") == 3
-    export_job(OUT, "new.parquet")
+    export_job(OUT, "new.parquet", keep_rejected=True)
     assert parquet.read_table("new.parquet").to_pydict() == {"path": columns["path"], "text": [*SENTENCES, None]}
 
 
@@ -121,7 +121,7 @@ def test_a_folder_is_transcribed_but_keeps_the_transcripts_that_it_has(capsys):
     Path("wavs/broken.wav").touch()
     save_audio(Path("wavs/silent.wav"), speak(""))
     assert ctcdiac("batch", "wavs", "-o", OUT, "--transcribe") == 3
-    assert ctcdiac("export", OUT, "-o", "new") == 0
+    assert ctcdiac("export", OUT, "-o", "new", "--keep-rejected") == 0
     assert "1 had a transcript, which is kept" in capsys.readouterr().err
     texts = [path.read_text("utf-8").strip() for path in sorted(Path("new").glob("*.txt"))]
     assert texts == [SENTENCES[0], "نص", *SENTENCES[2:], ""]

@@ -1,0 +1,84 @@
+"""Cut long recordings into clips, after adding an unread sentence to each bare text, and decode the clips again."""
+
+import argparse
+import csv
+import json
+import random
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from ctcdiac import AlignmentError, Diacritizer
+from ctcdiac.audio import load_audio
+from ctcdiac.corpus import export_job, run_job
+from ctcdiac.manifest import read_manifest
+from ctcdiac.orthography.arabic import ARABIC
+
+from .speech import row
+
+RATE = 16_000
+UNREAD_WORDS = 10
+EDGE = 480  # samples: 30 ms
+QUIET = (10, 15)  # decibels below the clip's own level
+
+
+def mark(manifest, folder):
+    """The unread sentence is words of another recording's text, put after some punctuation, or first or last."""
+    rng, rows = random.Random(0), list(read_manifest(manifest))
+    texts = [ARABIC.strip(each.text).split() for each in rows]
+    with (folder / "in.jsonl").open("w", encoding="utf-8") as file:
+        for number, (each, words) in enumerate(zip(rows, texts, strict=True)):
+            other = texts[(number + len(texts) // 2) % len(texts)]
+            unread = other[len(other) // 2 :][:UNREAD_WORDS]
+            at = rng.choice([0, len(words), *(i for i, word in enumerate(words, 1) if word[-1] in ".،:؟!")])
+            text = " ".join(words[:at] + unread + words[at:])
+            line = {"audio_filepath": str(each.audio.absolute()), "text": text, "unread": [at, at + len(unread)]}
+            print(json.dumps(line), file=file)
+    run_job(folder / "in.jsonl", folder / "job.jsonl")
+
+
+def count(words):
+    return sum(any(map(str.isalpha, word)) for word in words)
+
+
+def measure(job, folder, diacritizer):
+    export_job(job, folder, format="clips")
+    records = [json.loads(line) for line in job.read_bytes().splitlines()]
+    with (folder / "metadata.csv").open(encoding="utf-8", newline="") as file:
+        clips = list(csv.DictReader(file))
+    kept = leaked = 0
+    whole, depths, seconds = [], [], []
+    for clip in clips:
+        samples, start = load_audio(folder / clip["file_name"], RATE), float(clip["source_start"])
+        seconds.append(len(samples) / RATE)
+        record = records[int(Path(clip["file_name"]).stem.split("_")[0]) - 1]
+        unread = record["words"][slice(*record["unread"])]
+        leaked += count(x["text"] for x in unread if x["heard"] and start <= x["start"] < start + seconds[-1])
+        kept += count(clip["transcription"].split())
+        depths.append(20 * np.log10(samples.std() / max(samples[:EDGE].std(), samples[-EDGE:].std(), 1e-9)))
+        try:
+            result = diacritizer(samples, ARABIC.strip(clip["transcription"]), RATE)
+            whole.append(not result.extra and not count(word.text for word in result.words if not word.heard))
+        except AlignmentError:
+            whole.append(False)
+    written = sum(count(x["text"].split()) - count(x["text"].split()[slice(*x["unread"])]) for x in records)
+    heard = sum(count(x.get("spoken", "").split()) for x in records)
+    shares = [kept / written, kept / heard, np.mean(whole), *(np.mean(np.array(depths) >= depth) for depth in QUIET)]
+    return [str(len(clips)), f"{np.median(seconds):.1f}", str(leaked), *(f"{share:.1%}" for share in shares)]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("manifests", type=Path, nargs="+")
+    diacritizer = Diacritizer()
+    names = "Clips", "Median seconds", "Unread words kept", "Of the text", "Of the heard text", "All heard, no extra"
+    row("Recordings", *names, *(f"Both ends {depth} dB down" for depth in QUIET), header=True)
+    for manifest in parser.parse_args().manifests:
+        with tempfile.TemporaryDirectory() as name:
+            mark(manifest, folder := Path(name))
+            row(manifest.name, *measure(folder / "job.jsonl", folder / "clips", diacritizer))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,215 @@
+import csv
+import signal
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+import soxr
+from fake_corpus import BARE, FRAME, RATE, SENTENCES, ctcdiac, load_rows, save_audio, save_rows, speak, start
+
+from ctcdiac.audio import load_audio
+from ctcdiac.corpus import export_job
+from ctcdiac.manifest import read_manifest
+
+UNREAD, ADDED = "خسف زحف غضن طحن", "صَفَحَ ظَفِرَ خَشِيَ"
+OUT = Path("out.jsonl")
+
+
+@pytest.fixture(autouse=True)
+def in_tmp_path(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def voiced(text, doubt=0.0, held=0.0, pause=0.5):
+    """With a tone that the model does not hear, and that lasts `held` seconds after the last token."""
+    samples = np.append(speak(text, doubt)[5 * FRAME : -5 * FRAME], np.zeros(round(held * 50) * FRAME))
+    samples += 0.2 * (-1) ** (np.arange(len(samples)) // 20)
+    quiet = np.zeros(round(pause * 25) * FRAME)
+    return np.concatenate([quiet, samples, quiet])
+
+
+def book(parts=None, text=None, name="book"):
+    parts = [voiced(sentence, held=0.4) for sentence in SENTENCES] if parts is None else parts
+    save_audio(Path(f"in/{name}.wav"), np.concatenate(parts))
+    Path(f"in/{name}.txt").write_text(text or ". ".join(BARE) + ".", "utf-8")
+    assert ctcdiac("batch", "in", "-o", OUT) == 0
+
+
+def texts(folder="clips"):
+    return [row.text for row in read_manifest(Path(folder, "metadata.csv"))]
+
+
+def left_out():
+    return [(line["reason"], line.get("text")) for line in load_rows(Path("clips/rejected.jsonl"))]
+
+
+def test_each_sentence_is_a_clip_with_all_its_sound(capsys):
+    book()
+    assert ctcdiac("export", OUT, "--format", "clips", "-o", "clips") == 0
+    assert texts() == [f"{sentence}." for sentence in SENTENCES]
+    for row, sentence in zip(read_manifest("clips/metadata.csv"), SENTENCES, strict=True):
+        samples = row.samples(RATE)
+        assert np.trim_zeros(samples) == pytest.approx(voiced(sentence, held=0.4, pause=0), abs=1e-4)
+        assert not samples[:1000].any() and not samples[-1000:].any()
+    assert "0.1 minutes in 4 clips" in capsys.readouterr().err and not Path("clips/rejected.jsonl").exists()
+
+
+def test_unread_text_extra_speech_and_doubtful_words_are_left_out():
+    said = [SENTENCES[0], ADDED, *SENTENCES[1:], SENTENCES[0]]
+    parts = [voiced(text, doubt=0.49 * (text == SENTENCES[2]), held=0.4) for text in said]
+    book(parts, ". ".join([*BARE, UNREAD, BARE[0]]))
+    counts = export_job(OUT, "clips", format="clips")
+    assert texts() == [f"{SENTENCES[0]}.", f"{SENTENCES[1]}.", f"{SENTENCES[3]}.", SENTENCES[0]]
+    reasons = dict(left_out())
+    assert reasons["speech that the text lacks"] == ADDED and reasons["text that was not read"] == f"{UNREAD}."
+    assert "لَكَ." in reasons["doubtful words"]
+    assert (counts["clips"], counts["unread_words"], counts["extra_seconds"]) == (4, 4, 2)
+    assert export_job(OUT, "all", format="clips", min_confidence=0)["clips"] == 5
+
+
+def test_a_word_found_amid_unread_text_is_chance():
+    book(
+        [voiced(text, held=0.4) for text in (SENTENCES[0], "صَفَحَ", SENTENCES[1])],
+        f"{BARE[0]} {UNREAD} صفح {UNREAD} {BARE[1]}",
+    )
+    assert load_rows(OUT)[0]["words"][6]["heard"]
+    export_job(OUT, "clips", format="clips", min_seconds=0.5)
+    assert texts() == SENTENCES[:2]
+
+
+def test_lengths_are_kept_to_and_a_sentence_end_is_preferred():
+    book([voiced(sentence) for sentence in SENTENCES], f"{BARE[0]} {BARE[1]} . {BARE[2]} {BARE[3]}")
+    export_job(OUT, "clips", format="clips", max_seconds=5.5)
+    assert texts() == [" ".join(SENTENCES[:2]), " ".join(SENTENCES[2:])]
+    export_job(OUT, "long", format="clips", min_seconds=4)
+    assert texts("long") == [" ".join(SENTENCES)]
+    export_job(OUT, "short", format="clips", min_seconds=0.5, max_seconds=1.2)
+    assert texts("short") == [SENTENCES[0], SENTENCES[2]]  # the others have no pause in them
+
+
+def test_no_clip_holds_a_noise_or_a_word_that_was_not_spelled_out():
+    noise = 0.2 * (-1.0) ** (np.arange(50 * FRAME) // 20)
+    parts = [voiced(SENTENCES[0], held=0.4), noise, voiced(SENTENCES[1]), voiced("ضَغَطَ"), voiced(SENTENCES[3])]
+    book(parts, f"{BARE[0]} {BARE[1]} Xerox {BARE[3]}")
+    export_job(OUT, "clips", format="clips", max_seconds=30)
+    assert texts()[0] == SENTENCES[0] and "Xerox" not in " ".join(texts())
+
+
+@pytest.mark.parametrize(("name", "rate"), [("a.flac", 44_100), ("a.wav", 22_050), ("a.opus", 24_000)])
+def test_a_segment_is_cut_at_its_sources_rate(name, rate):
+    samples = np.concatenate([np.zeros(3 * RATE), *(voiced(text, held=0.4) for text in SENTENCES)])
+    save_audio(Path("plain.wav"), samples)
+    row = {"path": "plain.wav", "text": BARE[0], "offset": 3, "duration": 1.9, "speaker": "=Ali"}
+    ctcdiac("batch", save_rows(Path("m.jsonl"), [row]), "-o", OUT)
+    stereo = soxr.resample(np.stack([samples, -samples], 1), RATE, rate)  # the model would not hear it in a codec
+    soundfile.write(name, stereo, rate, **{"format": "OGG", "subtype": "OPUS"} if "opus" in name else {})
+    Path(name).replace("plain.wav")
+    export_job(OUT, "clips", format="clips")
+    with open("clips/metadata.csv", encoding="utf-8") as file:
+        (clip,) = csv.DictReader(file)
+    saved, saved_rate = soundfile.read(Path("clips", clip["file_name"]))
+    source = load_audio("plain.wav", rate, offset=float(clip["source_start"]), duration=len(saved) / rate)
+    assert saved_rate == rate and np.corrcoef(saved, source)[0, 1] > 0.98
+    assert (clip["speaker"], clip["source"]) == ("'=Ali", "plain.wav")
+
+
+def test_datasets_loads_it_whatever_the_recording_is_called(monkeypatch):
+    import datasets
+
+    monkeypatch.setattr(datasets.config, "HF_HUB_OFFLINE", True)
+    book(text=". ".join([*BARE, UNREAD]), name="test_1")
+    export_job(OUT, "clips", format="clips")
+    for arguments in {"path": "audiofolder", "data_dir": "clips"}, {"path": "clips"}:
+        (loaded,) = datasets.load_dataset(**arguments, cache_dir="cache", streaming=True).values()
+        rows = [row for batch in loaded.with_format("arrow") for row in batch.to_pylist()]  # needs no torchcodec
+        assert [row["transcription"] for row in rows] == texts() != []
+        assert [Path(row["audio"]["path"]) for row in rows] == sorted(Path("clips/wavs").absolute().iterdir())
+
+
+def test_ljspeech_and_nemo():
+    book(text=f'"{BARE[0]}|". ' + ". ".join(BARE[1:]))
+    for layout in ("ljspeech", "nemo"):
+        assert ctcdiac("export", OUT, "--format", "clips", "-o", layout, "--layout", layout) == 0
+    lines = [line.split("|") for line in Path("ljspeech/metadata.csv").read_text("utf-8").splitlines()]
+    assert all(text == copy and Path(f"ljspeech/wavs/{name}.wav").is_file() for name, text, copy in lines)
+    rows = load_rows(Path("nemo/manifest.json"))
+    assert len(lines) == 4 and rows[-1]["text"] == lines[-1][1] == SENTENCES[3]
+    assert all(row["duration"] == round(soundfile.info(f"nemo/{row['audio_filepath']}").duration, 3) for row in rows)
+
+
+def test_the_text_is_spoken_and_has_the_corrections():
+    book()
+    (record,) = load_rows(OUT)
+    record["words"][0]["text"] = record["words"][0]["letters"][0]["text"] = "3"
+    record["words"][0] |= {"spoken": "ثَلَاثَةُ آلَافٍ", "letters": []}
+    record["pred_text"] = record["pred_text"].replace("كَتَبَ", "3", 1)
+    fix = save_rows(Path("fix.jsonl"), [record | {"text": record["pred_text"].replace("عُمَرُ", "عُمَرَ")}])
+    save_rows(OUT, [record])
+    export_job(OUT, "clips", format="clips", corrections=[fix])
+    export_job(OUT, "said", spoken=True, corrections=[fix])
+    export_job(OUT, "said.ctm", spoken=True, corrections=[fix])
+    assert texts()[0] == "ثَلَاثَةُ آلَافٍ عُمَرَ."
+    assert Path("said/book.txt").read_text("utf-8").split() == " ".join(texts()).split()
+    assert [line.split()[4] for line in Path("said.ctm").read_text("utf-8").splitlines()] == " ".join(texts()).split()
+
+
+def test_a_job_of_the_first_release_is_cut_too():
+    said = [voiced(SENTENCES[0], held=0.3), voiced(f"{SENTENCES[1]} {ADDED}"), voiced(ADDED), voiced(SENTENCES[3])]
+    book(said, f"{BARE[0]}. {BARE[1]} {BARE[3]}")
+    (record,) = load_rows(OUT)
+    for part in record, *record["words"]:
+        for name in {"match", "extra", "spoken"} & part.keys():
+            del part[name]
+    save_rows(OUT, [record])
+    export_job(OUT, "clips", format="clips")
+    assert texts() == [f"{SENTENCES[0]}.", SENTENCES[3]]
+
+
+def test_audio_that_is_gone_or_changed_is_reported(capsys):
+    for name in "abc":
+        book(name=name)
+    Path("in/b.wav").write_bytes(b"")
+    save_audio(Path("in/c.wav"), voiced(SENTENCES[0]))
+    assert export_job(OUT, "clips", format="clips")["rejected"] == 2
+    assert len(texts()) == 4 and "is empty" in left_out()[0][0] and "has changed" in left_out()[1][0]
+    assert ctcdiac("export", OUT, "--format", "clips", "-o", "none", "--min-seconds", 14) == 3
+
+
+def test_clips_inside_the_corpus_are_no_part_of_it():
+    book()
+    assert [export_job(OUT, f"in/{name}", format="clips")["rows"] for name in "az"] == [1, 1]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--format", "clips", "--max-seconds", "0.5"], "max_seconds cannot be 0.5"),
+        (["--format", "clips", "--min-seconds", "nan"], "min_seconds must be"),
+        (["--format", "clips", "--min-match", "90"], "from 0 to 1"),
+        (["--format", "clips", "--keep-rejected"], "cannot keep"),
+        (["--layout", "nemo"], "add --format clips"),
+    ],
+)
+def test_bad_options(capsys, options, cause):
+    book()
+    assert ctcdiac("export", OUT, "-o", "clips", *options) == 1
+    assert cause in capsys.readouterr().err and not list(Path().glob("*clips*"))
+
+
+@pytest.mark.slow
+def test_a_killed_export_leaves_no_set_and_the_next_one_clears_up():
+    book()
+    (record,) = load_rows(OUT)
+    save_rows(Path("m.jsonl"), [{"path": "in/book.wav", "text": record["text"]}])
+    ctcdiac("batch", "m.jsonl", "-o", "many.jsonl")
+    for path in Path("m.jsonl"), Path("many.jsonl"):
+        path.write_bytes(path.read_bytes() * 300)
+    folder = Path("clips").absolute()
+    with start("export", Path("many.jsonl").absolute(), "--format", "clips", "-o", folder) as process:
+        while not any(Path().glob("clips*/wavs/*.wav")) and process.poll() is None:
+            time.sleep(0.005)
+        process.kill()
+    assert process.returncode == -signal.SIGKILL and not folder.exists()
+    assert export_job(OUT, folder, format="clips")["clips"] == len(list(Path().glob("clips*/wavs/*"))) == 4

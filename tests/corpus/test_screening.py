@@ -1,0 +1,89 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from fake_corpus import BARE, SENTENCES, ctcdiac, load_rows, make_corpus, save_audio, save_rows, speak
+
+from ctcdiac.corpus import export_job
+from ctcdiac.manifest import read_manifest
+
+OUT, UNREAD = Path("out.jsonl"), "خسف زحف غضن"
+
+
+@pytest.fixture(autouse=True)
+def job(tmp_path, monkeypatch):
+    """Row 1 is good, 2 has no audio, 3 has a word that was not read, and 4 is unsure."""
+    monkeypatch.chdir(tmp_path)
+    rows = load_rows(make_corpus(tmp_path))
+    rows[1]["audio_filepath"], rows[2]["text"] = "gone.wav", f"{BARE[2]} خسف"
+    save_audio(Path("wavs/3.wav"), speak(SENTENCES[3], doubt=0.48))
+    assert ctcdiac("batch", save_rows(Path("corpus.jsonl"), rows), "-o", OUT) == 3
+
+
+def numbers(name):
+    return [row["n"] + 1 for row in load_rows(Path(name))]
+
+
+@pytest.mark.parametrize(
+    ("format", "name", "second"),
+    [
+        ("manifest", "new/m.jsonl", "new/m.jsonl.rejected.jsonl"),
+        ("ctm", "w.ctm", "w.ctm.rejected.jsonl"),
+        ("letter-ctm", "w.txt", "w.txt.rejected.jsonl"),
+        ("textgrid", "grids", "grids/rejected.jsonl"),
+    ],
+)
+def test_bad_rows_go_to_a_second_file_with_their_reasons(capsys, format, name, second):
+    assert ctcdiac("export", OUT, "-o", name, "--format", format) == 0
+    assert f"2 rows were left out, and are in {Path(second)}" in capsys.readouterr().err
+    failed, unread = read_manifest(second)
+    assert (failed.get("job_row"), unread.get("job_row"), unread.get("n")) == (2, 3, 2)
+    assert "gone.wav" in failed.get("reason") and "match of 0.625 is under 0.9" in unread.get("reason")
+    assert unread.audio.samefile("wavs/2.wav") and unread.text == f"{BARE[2]} خسف"
+    written = "".join(path.read_text("utf-8") for path in [*Path(name).rglob("*.TextGrid")] or [Path(name)])
+    assert "كَ" in written and "كُ" not in written
+
+
+def test_the_bar_can_be_moved_or_the_rows_kept_in_place():
+    options = {"a": {}, "b": {"min_match": 0.6}, "c": {"min_confidence": 0.9}, "d": {"keep_rejected": True}}
+    counts = [export_job(OUT, f"{name}.jsonl", **each)["rejected"] for name, each in options.items()]
+    assert [numbers(f"{name}.jsonl") for name in options] == [[1, 4], [1, 3, 4], [1], [1, 2, 3, 4]]
+    assert counts == [2, 1, 3, 2] and not Path("d.jsonl.rejected.jsonl").exists()
+
+
+def test_spoken_has_only_what_was_said():
+    export_job(OUT, "said.jsonl", spoken=True, min_match=0)
+    assert [row["text"] for row in load_rows(Path("said.jsonl"))][:2] == [SENTENCES[0], SENTENCES[2]]
+
+
+def test_a_reviewer_outranks_the_figures_but_a_new_mark_mends_no_mismatch():
+    _, _, unread, unsure = load_rows(OUT)
+    marks = [unsure | {"text": "شَرَبَ ثُمَّ جَلَسَ"}, unread | {"text": unread["pred_text"].replace("لَكَ", "لَكِ")}]
+    export_job(OUT, "a.jsonl", corrections=[save_rows(Path("marks.jsonl"), marks)], min_confidence=0.99)
+    export_job(OUT, "b.jsonl", corrections=[save_rows(Path("words.jsonl"), [unread | {"text": SENTENCES[2]}])])
+    assert (numbers("a.jsonl"), numbers("b.jsonl")) == ([1, 4], [1, 3, 4])
+
+
+def test_an_older_jobs_unheard_words_count_as_its_match():
+    save_rows(OUT, [{name: row[name] for name in row if name not in ("match", "extra")} for row in load_rows(OUT)])
+    export_job(OUT, "new.jsonl")
+    assert numbers("new.jsonl") == [1, 4]
+
+
+def test_a_passage_does_not_hide_in_a_long_row():
+    save_audio(Path("long.wav"), np.concatenate([speak(text) for text in SENTENCES * 5]))
+    text = " ".join([*BARE, UNREAD, *BARE * 4])
+    ctcdiac("batch", save_rows(Path("long.jsonl"), [{"path": "long.wav", "text": text}]), "-o", "job.jsonl")
+    assert load_rows(Path("job.jsonl"))[0]["match"] > 0.9
+    assert ctcdiac("export", "job.jsonl", "-o", "new.jsonl") == 3
+    assert load_rows(Path("new.jsonl.rejected.jsonl"))[0]["reason"] == f"it has text that was not read: {UNREAD}"
+    assert not export_job("job.jsonl", "kept.jsonl", min_match=0.9)["rejected"]
+
+
+def test_the_second_file_is_never_overwritten(capsys):
+    for _ in range(2):
+        export_job(OUT, "new.jsonl")
+        Path("new.jsonl").unlink()
+    assert ctcdiac("export", OUT, "-o", "new.jsonl", "--min-match", 0) == 1
+    assert "from another export" in capsys.readouterr().err and not Path("new.jsonl").exists()
+    assert numbers("new.jsonl.rejected.jsonl") == [2, 3]

@@ -1,0 +1,113 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from fake_corpus import BARE, SENTENCES, ctcdiac, load_rows, save_audio, speak
+
+from ctcdiac import InputError
+from ctcdiac.manifest import read_manifest
+from ctcdiac.manifest.subtitles import Subtitles
+
+SRT = """1
+00:00:00,100 --> 00:00:01,000 X1:40
+{{\\an8}}<i>{0}</i>
+- {1}
+
+2
+00:00:01,000 --> 00:00:03,000
+<font color="red">{2}</font>&nbsp;{3}
+"""
+VTT = """WEBVTT - عنوان
+Language: ar
+
+STYLE
+::cue {{ color: red }}
+
+مقدمة
+00:00.100 --> 00:01.000 align:start
+<v أحمد>{0}</v>
+- {1}
+
+NOTE ملاحظة
+في سطرين
+
+00:01.000 --> 00:03.000
+\x20
+<c.loud>{2}</c><00:02.000>&nbsp;{3}
+"""
+TEXT = "{0}\n- {1}\n{2}\N{NO-BREAK SPACE}{3}"
+
+
+@pytest.fixture(autouse=True)
+def recording(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    save_audio(Path("in/talk.wav"), np.concatenate(list(map(speak, SENTENCES))))
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        SRT,
+        VTT,
+        "\ufeff" + SRT.replace("\n", "\r\n"),
+        "\ufeff" + VTT.replace("\n", "\r\n"),
+        SRT.replace("\n", "\r").rstrip(),
+        SRT.replace("\n", "\n\n"),
+        SRT.replace("\n\n", "\n").replace(",", "."),
+        SRT.replace("\n2\n", "\n\u200f٢ \n").replace(" --> ", "-->"),
+        SRT.replace("1\n0", "0").replace("2\n0", "0").replace("</i>\n", "</i><br>\n"),
+    ],
+)
+def test_only_the_cues_words_are_read_and_only_their_marks_change(template):
+    Path("a.srt").write_bytes(template.format(*BARE).encode())
+    subtitles = Subtitles("a.srt")
+    assert subtitles.text == TEXT.format(*BARE)
+    assert subtitles.marked(TEXT.format(*SENTENCES)) == template.format(*SENTENCES)
+
+
+def test_a_tag_inside_a_word_a_composed_letter_and_a_cue_that_is_a_number():
+    cues = "1\n0:0:1 --> 0:0:2\n{}\n\n2\n0:0:2 --> 0:0:3\n1945\n\n3\n0:0:3 --> 0:0:4\n&lt;{} & <<{}>>\n"
+    Path("a.srt").write_text(cues.format("<b>و</b>ل", "cafe", "بُ"), "utf-8")
+    assert Subtitles("a.srt").text == "ول\n1945\n<cafe & <<بُ>>"
+    assert Subtitles("a.srt").marked("وَلِ 1945 <café & <<ب>>") == cues.format("<b>وَ</b>لِ", "café", "ب")
+    with pytest.raises(InputError, match="other letters"):
+        Subtitles("a.srt").marked("وَلِ")
+
+
+@pytest.mark.parametrize(("name", "template"), [("talk.srt", SRT), ("talk.VTT", VTT), ("talk.ar-SA.vtt", VTT)])
+@pytest.mark.parametrize("source", ["in", "in/talk.wav"])
+def test_through_batch_and_export(name, template, source):
+    Path("in", name).write_text(template.format(*BARE), "utf-8")
+    alone = Path(f"marked{name[-4:]}")
+    assert ctcdiac("batch", source, "-o", "out.jsonl") == 0
+    for options in ["new"], [alone], ["said", "--spoken"]:
+        assert ctcdiac("export", "out.jsonl", "-o", *options) == 0
+    assert Path("new", name).read_text("utf-8") == alone.read_text("utf-8") == template.format(*SENTENCES)
+    assert Path("said/talk.txt").read_text("utf-8").replace("-", "").split() == " ".join(SENTENCES).split()
+
+
+def test_which_file_is_the_transcript():
+    for name in ("talk.ar.srt", "talk.en.srt"):
+        Path("in", name).write_text(SRT.format(*BARE), "utf-8")
+    with pytest.raises(InputError, match=r"talk\.ar\.srt and talk\.en\.srt: name the right one talk\.srt"):
+        read_manifest("in")
+    Path("in/talk.txt").write_text("نص", "utf-8")
+    Path("in/talk.srt").touch()
+    assert [row.text for row in read_manifest("in")] == ["نص"]
+
+
+def test_a_transcription_ignores_subtitles():
+    Path("in/talk.srt").write_text(SRT.format(*BARE), "utf-8")
+    assert ctcdiac("batch", "in", "-o", "out.jsonl", "--transcribe") == 0
+    assert "text" not in load_rows(Path("out.jsonl"))[0]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"), [(b"", "has no cue"), (BARE[0].encode(), "has no cue"), (BARE[0].encode("cp1256"), "UTF-8")]
+)
+def test_bad_subtitles_are_named(content, cause):
+    Path("in/talk.srt").write_bytes(content)
+    with pytest.raises(InputError, match=rf"talk\.srt.* {cause}"):
+        read_manifest("in/talk.wav")
+    with pytest.raises(InputError, match="pass the recording"):
+        read_manifest("in/talk.srt")
