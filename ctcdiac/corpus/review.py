@@ -1,77 +1,111 @@
-"""A static page on which to hear and correct results."""
+"""Choose the clips for a page on which to hear and correct results."""
 
-import base64
 import heapq
 import html
-import io
-import json
 import re
-import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from difflib import SequenceMatcher
-from importlib.resources import files
+from itertools import accumulate, islice
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
-import av
-import numpy as np
+from tqdm import tqdm
 
 from ..audio import load_audio
 from ..errors import Error, InputError, check_whole
 from ..files import creating
-from ..languages import get_orthography
+from ..languages import get_language
 from ..manifest import Row
 from ..manifest.json_rows import JsonLines
 from ..orthography import Orthography
 from ..result import Result
+from .corrections import FORMAT, Corrections, job_ids
 from .output import read_records
+from .page import RATE, is_page, mp3, render
+from .page.clips import Clips
 from .paths import FilePath, check_suffix
-from .records import Record, later_results, locate, result_fields
+from .records import Record, later_results, result_fields
 from .settings import read_settings, settings_path
 from .threads import map_on_threads
 
-RATE = 16_000
-DOUBTFUL, VERY_DOUBTFUL = 0.9, 0.6
 FAILURES_LISTED = 200
-SIGNATURE = b"<!doctype html>\n<!-- ctcdiac review -->"
-
-# A text in pieces, each with the name of its highlight or "".
-Pieces = list[tuple[str, str]]
+MOST_HOURS = 6  # of sound, which makes a page of about 150 MB
 
 
 def review_job(
-    job: FilePath, page: FilePath | None = None, *, limit: int = 200, reference_column: str | None = None
+    job: FilePath,
+    page: FilePath | None = None,
+    *,
+    limit: int = 200,
+    reference_column: str | None = None,
+    corrections: Iterable[FilePath] = (),
+    language: str | None = None,
 ) -> Path:
-    """`ctcdiac review`: write a page of the `limit` most doubtful clips in a job's output, and return its path."""
+    """`ctcdiac review`: write a page of the `limit` most doubtful clips in a job's output, and return its path.
+
+    Args:
+        corrections: Saved files. The page shows their marks, and leaves out the clips that were checked.
+        language: That of a filtered copy of an output, which has no settings to say.
+    """
     check_whole("limit", limit, 1)
-    output = Path(job)
+    output, corrections = Path(job), list(corrections)
     page = Path(page or output.with_suffix(".html"))
     check_suffix(page, (".html", ".htm"), "a review is a web page")
-    # A filtered copy of an output has no settings, and its lines are not the job's rows.
-    is_whole = settings_path(output).exists()
-    orthography = get_orthography(read_settings(output)["options"]["language"] if is_whole else "ar")
+    is_whole = settings_path(output).exists()  # a filtered copy's lines are not the job's rows
+    if is_whole or corrections:
+        language = read_settings(output)["options"]["language"]
+    clips = Clips(get_language(language or "ar"))
+    fixes = Corrections(output, corrections, clips.orthography)
     manifest = JsonLines(output.absolute(), "audio_filepath", reference_column)
-    failures: list[dict[str, Any]] = []
-    counts = {"marked": 0, "failed": 0}
+    failures: list[Record] = []
+    counts = {"marked": 0, "failed": 0, "done": 0}
 
-    def marked_rows() -> Iterator[Row]:
+    def ranks() -> Iterator[tuple[float, int, float]]:
         for number, record in enumerate(read_records(output), 1):
             counts["failed" if "error" in record else "marked"] += 1
-            if "error" not in record:
-                yield Row(manifest, number, record)
-            elif len(failures) < FAILURES_LISTED:
-                failures.append({"row": number, "name": _name(record), "error": _no_folders(record["error"])})
+            marked = fixes.apply(number, Row(manifest, number, record), record)
+            if marked.text is None:
+                if len(failures) < FAILURES_LISTED:
+                    failures.append({"row": number, "name": _name(record), "error": _no_folders(record["error"])})
+            elif marked.is_checked or (marked.is_corrected and not _same_letters(marked.record, record, clips)):
+                counts["done"] += 1
+            else:
+                yield min(marked.record["confidence"], later_results(record).get("match", 1)), number, record["seconds"]
+        fixes.check_all_used()
 
-    with creating(page, replace=_is_review(page)) as scratch:
-        rows = heapq.nsmallest(limit, marked_rows(), key=_sureness)
-        if not rows:
-            raise InputError(f"{output} has no marked rows")
-        if reference_column and all(row.get(reference_column) is None for row in rows):
+    def describe(row: Row) -> tuple[Record, str]:
+        record, sound = fixes.apply(row.line, row, row.fields).record, ""
+        identity = {name: record[name] for name in ("row_hash", "seconds")} | {
+            "job_row": row.line if is_whole else None
+        }
+        clip = {"row": row.line, "name": _name(record), "correction": identity}
+        try:
+            sound = mp3(row.samples(RATE)) if record["seconds"] else ""
+        except Error as error:
+            clip["problem"] = _no_folders(str(error))
+        return clip | clips.describe(record, _reference(row, clips.orthography)), sound
+
+    with creating(page, replace=is_page(page)) as scratch:
+        worst = heapq.nsmallest(limit, ranks())
+        if not counts["marked"] + counts["failed"]:
+            raise InputError(f"{output} has no rows yet")
+        totals = accumulate(seconds for *_, seconds in worst)
+        numbers = [number for (_, number, _), total in zip(worst, totals, strict=True) if total <= MOST_HOURS * 3600]
+        rows = _rows(manifest, numbers or [number for _, number, _ in worst[:1]])
+        if reference_column and rows and all(row.get(reference_column) is None for row in rows):
             raise InputError(f"{output} has no column {reference_column!r} among {list(rows[0].fields)}")
-        clips = list(map_on_threads(lambda row: _corpus_clip(row, orthography, is_whole), rows))
-        scratch.write_bytes(_page({"job": output.name, "clips": clips, "failures": failures, **counts}).encode())
+        about = {
+            "name": output.name,
+            "stem": output.stem,
+            "ids": job_ids(output),
+            "isWhole": is_whole,
+            "format": FORMAT,
+        }
+        described = tqdm(map_on_threads(describe, rows), total=len(rows), unit=" clips", leave=False, disable=None)
+        parts = render(described, clips, about | counts | {"failures": failures})
+        with scratch.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
+            file.writelines(parts)
     return page
 
 
@@ -82,7 +116,8 @@ class View:
     page: str
 
     def _repr_html_(self) -> str:
-        return f'<iframe srcdoc="{html.escape(self.page)}" style="width:100%;height:15em;border:0"></iframe>'
+        style = "width:100%;height:15em;border:0"
+        return f'<iframe title="ctcdiac result" srcdoc="{html.escape(self.page)}" style="{style}"></iframe>'
 
 
 def show(
@@ -94,34 +129,30 @@ def show(
     language: str | Orthography = "ar",
 ) -> View:
     """One result in a notebook, as the review page shows it. With `audio`, a click on a word plays it."""
-    clip = _clip(result_fields(result), reference, get_orthography(language))
+    clips, sound, seconds = Clips(get_language(language)), "", max((word.end for word in result.words), default=0.0)
     if audio is not None:
-        clip["audio"] = _mp3(load_audio(audio, RATE, sampling_rate=sampling_rate))
-    return View(_page({"clips": [clip]}))
+        samples = load_audio(audio, RATE, sampling_rate=sampling_rate)
+        sound, seconds = mp3(samples), len(samples) / RATE
+    clip = clips.describe(result_fields(result) | {"seconds": seconds}, reference)
+    return View("".join(render([(clip, sound)], clips, None)))
 
 
-def _sureness(row: Row) -> float:
-    return min(row.fields["confidence"], later_results(row.fields).get("match", 1))
+def _rows(manifest: JsonLines, numbers: list[int]) -> list[Row]:
+    """The rows of these numbers, in their order. They are read again, since all long rows would not fit in memory."""
+    wanted, records = set(numbers), islice(read_records(manifest.path), max(numbers, default=0))
+    rows = {number: Row(manifest, number, record) for number, record in enumerate(records, 1) if number in wanted}
+    return [rows[number] for number in numbers]
 
 
-def _corpus_clip(row: Row, orthography: Orthography, is_whole: bool) -> dict[str, Any]:
-    record = row.fields
-    reference = None
+def _same_letters(one: Record, other: Record, clips: Clips) -> bool:
+    return clips.orthography.strip(one["pred_text"]) == clips.orthography.strip(other["pred_text"])
+
+
+def _reference(row: Row, orthography: Orthography) -> str | None:
     with suppress(InputError):  # a row need not have one
         if row.manifest.text_column or orthography.strip(row.text) != row.text:
-            reference = row.text
-    correction = {name: record[name] for name in ("pred_text", "seconds", "row_hash")}
-    correction["job_row"] = row.line if is_whole else None
-    clip = _clip(record, reference, orthography)
-    clip |= {"row": row.line, "name": _name(record), "correction": correction}
-    if not record["seconds"]:  # marked without audio, so no word is singled out as unheard
-        for word in clip["words"]:
-            word["heard"] = True
-        return clip
-    try:
-        return clip | {"audio": _mp3(row.samples(RATE))}
-    except Error as error:
-        return clip | {"problem": _no_folders(str(error))}
+            return row.text
+    return None
 
 
 def _name(record: Record) -> str:
@@ -132,76 +163,3 @@ def _name(record: Record) -> str:
 def _no_folders(message: str) -> str:
     """People send the page on, so it must not show where their files are."""
     return re.sub(r"(\b[A-Z]:)?[/\\]((?!: ).)*[/\\]", "", message)
-
-
-def _clip(record: Record, reference: str | None, orthography: Orthography) -> dict[str, Any]:
-    text, words, position = record["pred_text"], [], 0
-    for start, end, word in locate(text, record["words"]):
-        times = {name: word[name] for name in ("start", "end", "confidence", "heard")}
-        words.append({"before": text[position:start], "pieces": _doubts(word), **times})
-        position = end
-    # The script decides, not the first letter: a text may begin with a foreign word.
-    direction = "ltr" if unicodedata.bidirectional(next(iter(orthography.readings))) == "L" else "rtl"
-    clip = {"text": text, "confidence": record["confidence"], "words": words, "direction": direction} | later_results(
-        record
-    )
-    if reference and (pieces := _differences(reference, text, orthography)):
-        clip["reference"] = pieces
-    return clip
-
-
-def _doubts(word: Record) -> Pieces:
-    text, pieces, position = word["text"], [], 0
-    for start, end, letter in locate(text, word["letters"]):
-        if letter["confidence"] < DOUBTFUL:
-            level = "very-doubtful" if letter["confidence"] < VERY_DOUBTFUL else "doubtful"
-            pieces += [(text[position:start], ""), (text[start:end], level)]
-            position = end
-    return [*pieces, (text[position:], "")]
-
-
-def _differences(reference: str, text: str, orthography: Orthography) -> Pieces | None:
-    """The reference, with the letters that `text` reads otherwise, if any. A bare letter says nothing."""
-    units, ours = orthography.split(reference), orthography.slots(text)
-    theirs = [index for index, unit in enumerate(units) if unit.letter]
-    letters = [units[index].letter for index in theirs], [unit.letter for unit in ours]
-    blocks: list = [(0, 0, len(ours))]
-    if letters[0] != letters[1]:
-        blocks = SequenceMatcher(None, *letters, autojunk=False).get_matching_blocks()
-    agreed = {
-        theirs[i + k]
-        for i, j, size in blocks
-        for k in range(size)
-        if ours[j + k].text in units[theirs[i + k]].written or units[theirs[i + k]].reading == ours[j + k].reading
-    }
-    if len(agreed) == len(theirs) == len(ours):
-        return None
-    return [(u.text, "differs" if u.letter and i not in agreed else "") for i, u in enumerate(units)]
-
-
-def _mp3(samples: np.ndarray) -> str:
-    """The clip as base64 MP3, which every browser plays."""
-    frame = av.AudioFrame.from_ndarray(samples[None], format="fltp", layout="mono")
-    frame.rate = RATE
-    file = io.BytesIO()
-    with av.open(file, "w", format="mp3") as container:
-        # At this level LAME is three times as fast as by default.
-        stream = container.add_stream("mp3", RATE, {"compression_level": "7"}, layout="mono", bit_rate=40_000)
-        container.mux(stream.encode(frame) + stream.encode(None))
-    return base64.b64encode(file.getvalue()).decode()
-
-
-def _page(data: dict[str, Any]) -> str:
-    parts = {
-        name: files(__package__).joinpath(f"page/review.{name}").read_text("utf-8") for name in ("html", "css", "js")
-    }
-    page = parts["html"].replace("/* style */", parts["css"]).replace("/* script */", parts["js"])
-    # With no "<" in it, no text can end the data's element.
-    return page.replace("/* data */", json.dumps(data).replace("<", "\\u003c"))
-
-
-def _is_review(page: Path) -> bool:
-    if not page.is_file():
-        return False
-    with page.open("rb") as file:
-        return file.read(len(SIGNATURE)) == SIGNATURE

@@ -31,6 +31,8 @@ def revise(record: Record, lines: list[Correction], is_checked: bool, orthograph
     lines = [line for line in lines if line.may_reword][-1:] + [line for line in lines if not line.may_reword]
     decided, rewording, decomposed = dict[int, str](), None, is_decomposed(text)
     for line in lines:
+        if not text.strip() and line.source.get("text") == text:  # a silent clip's transcription was checked
+            continue
         typed = orthography.split(line.source.text)
         if problem := _other_letters(typed, units, orthography):
             if not line.may_reword:
@@ -57,7 +59,7 @@ def revise(record: Record, lines: list[Correction], is_checked: bool, orthograph
 @lru_cache(maxsize=1 << 12)
 def legal_forms(letter: str, decomposed: bool, orthography: Orthography) -> tuple[str, ...]:
     """Every way to mark a letter as it was typed, whatever marks it has now."""
-    forms = orthography.split(orthography.strip(letter))[0].written
+    forms = [form for unit in orthography.split(orthography.strip(letter))[:1] for form in unit.written]
     return tuple(normalize("NFD", form) if decomposed else form for form in forms if form)
 
 
@@ -81,17 +83,13 @@ def _other_letters(typed: list[Unit], units: list[Unit], orthography: Orthograph
 
 def _legal(unit: Unit, like: str, decomposed: bool, source: Row, orthography: Orthography) -> str:
     """The unit's marks in canonical order, on the letter of `like`. Raises if they make no reading."""
-
-    def count_marks(text: str) -> int:
-        return len(normalize("NFD", text)) - len(normalize("NFD", orthography.strip(text)))
-
     for form in legal_forms(like, decomposed, orthography):
         if _characters(form) == _characters(unit.text):
             return form
     alone = orthography.split(unit.text)[0]
     if not alone.letter and unit.text[0].isalpha() and not unit.text[0].isascii():  # a borrowed letter is as any other
         alone = orthography.split(next(iter(orthography.readings)) + unit.text[1:])[0]
-    if alone.letter and count_marks(alone.text) == count_marks(orthography.readings[alone.letter][alone.reading]):
+    if alone.letter and orthography.is_legal(alone):
         return unit.text  # a variant of a mark, such as qamats qatan
     points = " ".join(f"U+{ord(character):04X}" for character in unit.text)
     raise source.error(f"{unit.text!r} ({points}) has marks that cannot stand there together: keep one reading")
@@ -131,6 +129,8 @@ def _with_spoken(word: Record, old_text: str, orthography: Orthography) -> Recor
     slots, forms = [index for index, unit in enumerate(said) if unit.letter], [unit.text for unit in said]
     matcher = SequenceMatcher(None, [unit.letter for unit in old], [said[index].letter for index in slots])
     for _, i, i_end, j, j_end in matcher.get_opcodes():
+        if i_end - i != j_end - j:
+            continue
         for before, after, index in zip(old[i:i_end], new[i:i_end], slots[j:j_end], strict=False):
             options = orthography.split(orthography.strip(forms[index]))[0].written
             if before.text != after.text and after.reading < len(options):

@@ -1,193 +1,278 @@
-"use strict";
-// Users' text enters the page only through textContent, value and append(), never as markup.
-const data = JSON.parse(document.getElementById("data").textContent);
-const find = (selector, parent = document) => parent.querySelector(selector);
-const percent = (fraction) => `${Math.floor(fraction * 100)}%`;
-const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+// The cursor, the readings of the letter under it, the keys, and the page as a whole.
+const picker = find("#picker"), articles = new Map();
+const announce = (message) => (find("#announcement").textContent = message);
+const BATCH = 10; // clips
+let current, cursor; // a clip, and a spot in it
 
-// Sound
+function enter(clip) {
+  if (clip === current) return;
+  if (loaded !== clip) audio.pause();
+  picker.hidden = true;
+  const left = cursor?.word.passage;
+  cursor = undefined;
+  draw(left);
+  for (const part of [current?.article, current?.article.parentElement]) part?.classList.remove("current");
+  for (const part of [clip.article, clip.article.parentElement]) part.classList.add("current");
+  current = clip;
+}
 
-const MARGIN = 0.08; // seconds played on each side of a word
-let context, decoded, playing;
+function goToClip(step) {
+  const clip = data.clips[current.index + step];
+  if (!clip) return announce(step > 0 ? "This is the last clip" : "This is the first clip");
+  enter(clip);
+  clip.article.focus({ preventScroll: true });
+  clip.article.scrollIntoView({ block: clip.passages.length > 1 ? "start" : "center" });
+  play(clip, clip.passages.length > 1 ? undefined : [0, clip.seconds]);
+}
 
-async function play(clip, element, start = 0, end = Infinity) {
-  context ??= new AudioContext({ sampleRate: 16000 });
-  if (decoded?.clip !== clip) {
-    const bytes = Uint8Array.from(atob(clip.audio), (character) => character.charCodeAt(0));
-    decoded = { clip, buffer: context.decodeAudioData(bytes.buffer) };
+function goToDoubt(step) {
+  const { clips } = data;
+  // It goes round, so it ends with what lies behind the cursor.
+  for (let turn = 0; turn <= clips.length; turn++) {
+    const clip = clips.at((current.index + turn * step) % clips.length);
+    if (!clip.doubts) continue;
+    const spots = step > 0 ? clip.spots : clip.spots.toReversed();
+    const spot = spots.slice(turn ? 0 : spots.indexOf(cursor) + 1).find(doubtOf);
+    if (spot) return openPicker(spot, true);
   }
-  const buffer = await decoded.buffer;
-  stop();
-  const source = new AudioBufferSourceNode(context, { buffer });
-  source.connect(context.destination);
-  source.onended = stop;
-  const from = Math.max(0, start - MARGIN);
-  source.start(0, from, Math.max(0, Math.min(end + MARGIN, buffer.duration) - from));
-  playing = { source, element };
-  element.classList.add("playing");
-  if (element.matches(".play")) element.textContent = "Stop";
+  announce("No doubts are left");
 }
 
-function stop() {
-  if (!playing) return;
-  const { source, element } = playing;
-  source.onended = null;
-  source.stop();
-  element.classList.remove("playing");
-  if (element.matches(".play")) element.textContent = "Play";
-  playing = undefined;
+function goToLetter(step) {
+  const { spots } = current, spot = cursor ? spots[spots.indexOf(cursor) + step] : spots[0];
+  if (spot) openPicker(spot, spot.word !== cursor?.word);
 }
 
-// Text
+const coveredAbove = (clip) => find("header").offsetHeight + find(".bar", clip.article).offsetHeight + 8;
 
-// Highlights are boxes behind a text. Spans would cut its joins, and ::highlight() drops half of a ligature.
-const highlights = new Map();
-const layout = new ResizeObserver((entries) => {
-  const measured = entries.map(({ target }) => [target, boxes(target)]);
-  for (const [article, marks] of measured) find(".highlights", article).replaceChildren(...marks);
+function reveal(spot, below = 0) {
+  const { top, bottom } = boxOf(spot);
+  scrollBy(0, Math.min(top - coveredAbove(spot.clip), Math.max(0, bottom + below + 16 - innerHeight)));
+}
+
+// Readings
+
+// Marks that were typed in another order, or are no reading of ours, may stay as they are.
+const formsOf = (letter) => ({ ...data.forms[letter.bare], [letter.text]: data.forms[letter.bare][letter.text] ?? "as typed" });
+
+function openPicker(spot, withSound) {
+  enter(spot.clip);
+  const { word } = spot, left = cursor?.word.passage;
+  cursor = spot;
+  new Set([left, word.passage]).forEach(draw);
+  find("#letters").replaceChildren(...word.spots.map(letterButton));
+  find("#readings").replaceChildren(...(spot.bare ? readingButtons(spot) : []));
+  const remark = word.unheard ? ["Not heard: these readings come from the text alone."] : word.spoken ? ["Said as ", inScript("bdi", word.spoken)] : [];
+  find("#remark").replaceChildren(...remark);
+  find("[data-action=playWord]").hidden = !spot.clip.sound;
+  picker.ariaLabel = `${textOf(word.units)}, letter ${word.spots.indexOf(spot) + 1}: ${spot.bare ?? ""}`;
+  word.passage.element.append(picker);
+  picker.hidden = false;
+  placePicker();
+  if (data.job) reveal(spot, picker.offsetHeight);
+  (find("#readings [aria-pressed=true]") ?? picker).focus({ preventScroll: !data.job });
+  if (withSound) play(spot.clip, word.play);
+}
+
+function placePicker() {
+  if (picker.hidden) return;
+  const box = boxOf(cursor), origin = picker.parentElement.getBoundingClientRect();
+  const centred = box.x + box.width / 2 - origin.x - picker.offsetWidth / 2;
+  picker.style.left = `${Math.max(0, Math.min(centred, origin.width - picker.offsetWidth))}px`;
+  if (data.job) picker.style.maxHeight = `${Math.max(240, innerHeight - coveredAbove(current) - box.height - 16)}px`;
+  picker.style.top = `${box.bottom - origin.y + 6}px`;
+}
+
+function closePicker() {
+  if (picker.hidden) return;
+  picker.hidden = true;
+  cursor.word.passage.line.focus({ preventScroll: true });
+}
+
+function letterButton(spot) {
+  const button = inScript("button", spot.bare ? formOf(spot) : textOf(spot.word.units), spot.picked ? "picked" : doubtOf(spot));
+  return Object.assign(button, { ariaCurrent: spot === cursor, tabIndex: -1, onclick: () => openPicker(spot) });
+}
+
+function readingButtons(letter) {
+  const chances = { ...(!letter.word.unheard && { [letter.text]: letter.confidence ?? 1 }), ...letter.readings };
+  const rank = (form) => chances[form] ?? (form === letter.text || form === letter.reference ? 0 : -1);
+  const names = formsOf(letter);
+  return Object.keys(names)
+    .filter((form) => data.job || rank(form) >= 0)
+    .sort((a, b) => rank(b) - rank(a))
+    .map((form, index) => {
+      const button = find("#reading").content.firstElementChild.cloneNode(true);
+      if (index < 9 && data.job) find("kbd", button).textContent = button.ariaKeyShortcuts = index + 1;
+      Object.assign(find(".form", button), { textContent: form, lang: data.lang });
+      find(".name", button).textContent = names[form] + (form === letter.reference ? " (reference)" : "");
+      if (form in chances) find(".chance", button).textContent = percent(chances[form]);
+      button.style.setProperty("--chance", percent(chances[form] ?? 0));
+      button.classList.toggle("likely", rank(form) >= 0);
+      const isChosen = form === formOf(letter);
+      return Object.assign(button, { ariaPressed: isChosen, tabIndex: isChosen ? 0 : -1, onclick: () => pick(letter, form) });
+    });
+}
+
+function pick(letter, form) {
+  if (data.job) decide(letter.clip, { picked: { [letter.clip.letters.indexOf(letter)]: form } });
+  closePicker();
+  announce(`${formsOf(letter)[form]}: ${textOf(letter.word.units)}`);
+}
+
+function goToReading(step) {
+  const buttons = [...find("#readings").children];
+  buttons.at((buttons.indexOf(document.activeElement) + step) % buttons.length)?.focus();
+}
+
+// Keys and clicks
+
+const actions = {
+  save,
+  closePicker,
+  nextDoubt: () => goToDoubt(1),
+  playClip: () => playOrPause(current),
+  playWord: () => cursor && play(current, cursor.word.play),
+};
+
+function checkAndGoOn() {
+  const checked = !current.checked;
+  decide(current, { checked });
+  closePicker();
+  if (checked) goToClip(1);
+  announce(`${checked ? "Checked" : "No longer checked"}. ${find("#progress").textContent}`);
+}
+
+function commandFor({ key, code, target, ctrlKey, metaKey, altKey }) {
+  // On a layout with other letters or digits, a key means what it does on a US one.
+  const name = /^[a-z]$/i.test(key) ? key.toUpperCase() : (/^(?:Key|Digit)(.)$/.exec(code)?.[1] ?? key);
+  if (ctrlKey || metaKey || altKey) return name === "S" && !altKey && data.job && save;
+  if (target.type === "range" && name.startsWith("Arrow")) {
+    return () => seek(current, Math.max(0, target.valueAsNumber + (/Right|Up/.test(name) ? 5 : -5)));
+  }
+  const forward = data.direction === "rtl" ? -1 : 1, isOpen = !picker.hidden;
+  if (/^[1-9]$/.test(name)) return isOpen && (() => find("#readings").children[name - 1]?.click());
+  return {
+    N: actions.nextDoubt,
+    B: () => goToDoubt(-1),
+    J: () => goToClip(1),
+    K: () => goToClip(-1),
+    R: actions.playWord,
+    C: data.job && checkAndGoOn,
+    S: data.job && save,
+    ArrowRight: () => goToLetter(forward),
+    ArrowLeft: () => goToLetter(-forward),
+    ArrowDown: isOpen && (() => goToReading(1)),
+    ArrowUp: isOpen && (() => goToReading(-1)),
+    Escape: closePicker,
+    Enter: target.matches(".text") && (() => openPicker(spotIn(passages.get(target.parentElement)), true)),
+    " ": !target.matches(":not(#readings) > button, summary, [type=checkbox]") && actions.playClip,
+  }[name];
+}
+
+const spotIn = (passage) => (cursor?.word.passage === passage ? cursor : passage.words[0].spots[0]);
+
+addEventListener("keydown", (event) => {
+  const command = current && commandFor(event);
+  if (!command) return; // every other key is the browser's
+  event.preventDefault();
+  if (!event.repeat || event.key.startsWith("Arrow")) command();
 });
 
-function write(element, pieces) {
-  element.textContent = pieces.map(([text]) => text).join("");
-  const article = element.closest("article");
-  if (!highlights.has(article)) highlights.set(article, []);
-  let start = 0;
-  for (const [text, name] of pieces) {
-    if (name) highlights.get(article).push({ node: element.firstChild, start, end: start + text.length, name });
-    start += text.length;
-  }
-  layout.observe(article);
-}
+addEventListener("click", ({ target, clientX, clientY, detail }) => {
+  if (!current || !target.isConnected) return;
+  const clip = articles.get(target.closest("article")), action = actions[target.dataset.action];
+  if (clip) enter(clip);
+  if (action) return action();
+  if (picker.contains(target)) return;
+  const passage = target.matches(".text") && passages.get(target.parentElement);
+  const spot = passage && (detail ? spotAt(passage, clientX, clientY) : spotIn(passage));
+  if (spot) openPicker(spot, true);
+  else picker.hidden = true;
+});
 
-function boxes(article) {
-  const origin = find(".highlights", article).getBoundingClientRect();
-  return highlights.get(article).map(({ node, start, end, name }) => {
-    const range = new Range();
-    range.setEnd(node, end);
-    // The second letter of a ligature has no width of its own.
-    do range.setStart(node, start);
-    while (range.getBoundingClientRect().width < 1 && start-- > 0);
-    const { x, y, width, height } = range.getBoundingClientRect();
-    const box = document.createElement("mark");
-    box.className = name;
-    box.style.cssText = `left:${x - origin.x}px; top:${y - origin.y}px; width:${width}px; height:${height}px`;
-    return box;
-  });
-}
+addEventListener("input", ({ target }) => {
+  const clip = articles.get(target.closest("article"));
+  if (target.type === "range") seek(clip, target.valueAsNumber);
+  else decide(clip, { checked: target.checked });
+});
 
-function addWord(line, clip, word) {
-  const span = document.createElement("span");
-  span.className = word.heard ? "word" : "word unheard";
-  span.title = word.heard ? percent(word.confidence) : "not heard";
-  line.append(word.before, span);
-  write(span, word.pieces);
-  if (!clip.audio || !word.heard) return;
-  span.tabIndex = 0;
-  span.onclick = () => play(clip, span, word.start, word.end);
-  span.onkeydown = (event) => event.key === "Enter" && span.click();
-}
-
-// Corrections
-
-const corrections = new Map();
-let unsaved = false;
-const draftKey = ({ correction }) => `ctcdiac ${correction.row_hash} ${correction.seconds} ${correction.job_row}`;
-
-function storage(action) {
-  try {
-    return action(localStorage);
-  } catch {
-    return null; // The browser forbids it, or it is full. Leaving the page still asks first.
-  }
-}
-
-function correct(clip, article, typed) {
-  const text = typed.trim();
-  const changed = text !== "" && text !== clip.text.replaceAll(/\r\n?/g, "\n").trim();
-  if (changed) corrections.set(clip, text);
-  else corrections.delete(clip);
-  storage((drafts) => (changed ? drafts.setItem(draftKey(clip), text) : drafts.removeItem(draftKey(clip))));
-  article.classList.toggle("corrected", changed);
-  find(".note", article).textContent = text ? (clip.problem ?? "") : "An empty text is not saved.";
-  find("#save").disabled = corrections.size === 0;
-  find("#save").textContent = corrections.size ? `Save ${count(corrections.size, "correction")}` : "Save corrections";
-}
-
-function addEditor(clip, article) {
-  const editor = find("textarea", article);
-  const draft = storage((drafts) => drafts.getItem(draftKey(clip)));
-  editor.value = draft ?? clip.text;
-  if (draft) {
-    editor.hidden = false;
-    correct(clip, article, draft);
-  }
-  find(".edit", article).onclick = () => {
-    editor.hidden = false;
-    editor.focus();
-  };
-  editor.oninput = () => {
-    unsaved = true;
-    correct(clip, article, editor.value);
-  };
-}
-
-function save() {
-  const rows = [...corrections].sort(([a], [b]) => a.row - b.row);
-  const lines = rows.map(([clip, text]) => JSON.stringify({ text, ...clip.correction }) + "\n");
-  const link = document.createElement("a");
-  link.href = URL.createObjectURL(new Blob(lines, { type: "application/octet-stream" }));
-  link.download = data.job.replace(/\.jsonl$/, "") + ".corrections.jsonl";
-  link.click();
-  unsaved = false;
-}
+// Only for the keyboard: a click would change the layout under the pointer before it ends.
+addEventListener("keyup", ({ key, target }) => {
+  if (key !== "Tab") return;
+  if (target.closest("article")) enter(articles.get(target.closest("article")));
+  if (!picker.contains(target)) picker.hidden = true;
+});
+addEventListener("resize", placePicker);
 
 // The page
 
-function addClip(clip) {
+function showClip(clip) {
+  clip.doubts = clip.spots.filter(doubtOf).length;
+  clip.article.classList.toggle("checked", !!clip.checked);
+  find(".check input", clip.article).checked = clip.checked;
+  const figures = [`${percent(clip.confidence)} sure`, "match" in clip && `${percent(clip.match)} match`];
+  find(".figures", clip.article).textContent = [...figures, count(clip.doubts, "doubt")].filter(Boolean).join(" · ");
+  for (const passage of clip.passages) {
+    if (visible.has(passage)) draw(passage);
+    else if (passage.units.some((unit) => unit.picked)) passage.line.textContent = textOf(passage.units);
+  }
+}
+
+function showProgress() {
+  const { clips } = data, checked = clips.filter((clip) => clip.checked).length, unsaved = countUnsaved();
+  const doubts = clips.reduce((sum, clip) => sum + clip.doubts, 0);
+  find("#progress").textContent = `${figure(checked)} of ${count(clips.length, "clip")} checked`;
+  Object.assign(find("progress"), { max: clips.length || 1, value: checked });
+  const state = unsaved ? `${figure(unsaved)} unsaved` : drafts.size && "all saved";
+  find("#saved").textContent = [`${count(doubts, "doubt")} left`, state].filter(Boolean).join(" · ");
+  Object.assign(find("#save"), { disabled: !drafts.size, className: unsaved ? "due" : "" });
+}
+
+function addClip(clip, index) {
   const article = find("#clip").content.firstElementChild.cloneNode(true);
-  find("main").append(article);
-  for (const element of article.querySelectorAll(".text, .reference, .extra bdi, textarea")) element.dir = clip.direction;
-  find(".confidence", article).textContent = percent(clip.confidence);
-  find(".note", article).textContent = clip.problem ?? "";
-  const button = find(".play", article);
-  button.hidden = !clip.audio;
-  button.onclick = () => (playing?.element === button ? stop() : play(clip, button));
-  for (const word of clip.words) addWord(find(".text", article), clip, word);
-  if ("match" in clip) find(".match", article).textContent = `match ${percent(clip.match)}`;
-  for (const word of clip.extra ?? []) {
-    find(".extra", article).hidden = false;
-    addWord(find(".extra bdi", article), clip, { ...word, before: " ", pieces: [[word.text]], heard: true });
-  }
-  if (clip.reference) {
-    find(".reference", article).hidden = false;
-    write(find(".reference", article), clip.reference);
-  }
-  find(".edit", article).hidden = !clip.correction;
-  if (clip.correction) {
-    find(".name", article).textContent = `row ${clip.row}: ${clip.name}`;
-    addEditor(clip, article);
-  }
+  Object.assign(clip, { index, article, sound: document.getElementById(clip.audio) });
+  articles.set(article, clip);
+  if (data.job) find("bdi", article).textContent = article.ariaLabel = `Row ${clip.row}${clip.name && `: ${clip.name}`}`;
+  find(".check", article).hidden = find("h2", article).hidden = !data.job;
+  find(".play", article).hidden = !clip.sound;
+  addText(clip);
+  find(".seek", article).hidden = !clip.sound || clip.seconds < 10;
+  find(".seek input", article).max = clip.seconds;
+  find(".seek span", article).textContent = `0:00 / ${clock(clip.seconds)}`;
+  showClip(clip);
+  return article;
 }
 
-function addJob() {
-  find("header").hidden = false;
-  find("h1").textContent = data.job;
-  document.title = `${data.job}: ctcdiac review`;
-  find("#summary").textContent =
-    `The ${data.clips.length} most doubtful of ${count(data.marked, "marked clip")}.` +
-    (data.failed ? ` ${count(data.failed, "row")} failed: see the end of the page.` : "");
-  find("#save").onclick = save;
-  addEventListener("beforeunload", (event) => unsaved && corrections.size && event.preventDefault());
-  find("#failures").hidden = !data.failed;
+function addJob({ name, marked, done, failed, failures }) {
+  for (const part of document.querySelectorAll(".job")) part.hidden = false;
+  find("h1").textContent = name;
+  document.title = `${name}: ctcdiac review`;
+  const shown = data.clips.length, left = count(marked - done, "clip");
+  find("#summary").textContent = [
+    shown < marked - done ? `The ${figure(shown)} most doubtful of ${left}.` : `${left}, the most doubtful first.`,
+    done && `${count(done, "clip")} checked before.`,
+    failed && `${count(failed, "row")} failed: see the end of the page.`,
+  ].filter(Boolean).join(" ");
+  Object.assign(find("#failures"), { hidden: !failed, open: !shown });
   find("#failures summary").textContent =
-    count(data.failed, "failed row") + (data.failed > data.failures.length ? `, the first ${data.failures.length} listed` : "");
-  for (const { row, name, error } of data.failures) {
-    const item = document.createElement("li");
-    item.textContent = `row ${row}${name ? ` (${name})` : ""}: ${error}`;
-    find("#failures ul").append(item);
+    count(failed, "failed row") + (failed > failures.length ? `, the first ${failures.length} listed` : "");
+  for (const { row, name, error } of failures) {
+    find("#failures ul").append(make("li", "", `Row ${row}${name && ` (${name})`}: ${error}`));
   }
+  find(".legend .differs").hidden = !data.clips.some((clip) => clip.reference);
+  startDrafts();
+  showProgress();
 }
 
-data.clips.forEach(addClip);
-if (data.job) addJob();
-else if (frameElement) frameElement.style.height = `${document.documentElement.offsetHeight + 2}px`;
+find("#letters").dir = data.direction;
+// The browser lays out only the batches near the screen.
+const cards = data.clips.map(addClip);
+for (let i = 0; i < cards.length; i += BATCH) find("main").append(make("div", "batch", ...cards.slice(i, i + BATCH)));
+if (data.job) addJob(data.job);
+else {
+  document.body.className = "notebook";
+  new ResizeObserver(() => frameElement && (frameElement.style.height = `${document.body.offsetHeight + 24}px`)).observe(document.body);
+}
+if (data.clips.length) enter(data.clips.find((clip) => !clip.checked) ?? data.clips[0]);
+if (current?.index) current.article.scrollIntoView({ block: "center" });

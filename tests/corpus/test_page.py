@@ -1,0 +1,412 @@
+"""The review page in a browser, at desktop size with a mouse and at phone size with touch."""
+
+import io
+import shutil
+from unicodedata import normalize
+
+import numpy as np
+import pytest
+from fake_corpus import (
+    BARE,
+    RATE,
+    SENTENCES,
+    LevelModel,
+    ctcdiac,
+    load_rows,
+    make_corpus,
+    save_audio,
+    save_rows,
+    speak,
+)
+from PIL import Image
+
+from ctcdiac.corpus import show
+from ctcdiac.corpus.corrections import read_marked
+from ctcdiac.corpus.job import job_manifest
+from ctcdiac.diacritizer import Diacritizer
+from ctcdiac.languages import get_orthography
+from ctcdiac.orthography.arabic import ARABIC
+
+playwright = pytest.importorskip("playwright.sync_api")
+expect = playwright.expect
+pytestmark = pytest.mark.slow
+
+SCREENS = {
+    "desktop": {"viewport": {"width": 1200, "height": 800}},
+    "phone": {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True},
+}
+MARKUP = "</script><img src=x onerror=alert(1)> /* text.js */ <!-- data --> 😀"
+FILE_NAME = "<img src=x onerror=alert(1)>"
+CHARACTER_BOX = """(line, letter) => {
+  const range = new Range(), at = line.textContent.indexOf(letter);
+  range.setStart(line.firstChild, at);
+  range.setEnd(line.firstChild, at + 1);
+  return range.getBoundingClientRect().toJSON();
+}"""
+CHARACTER_OVER = """(mark) => {
+  const { right, y, height } = mark.getBoundingClientRect();
+  const caret = document.caretRangeFromPoint(right - 1, y + height / 2);
+  return caret.startContainer.data[caret.startOffset];
+}"""
+RECORD_SOUND = """
+window.played = [];
+for (const name of ["play", "pause"]) {
+  const method = HTMLMediaElement.prototype[name];
+  HTMLMediaElement.prototype[name] = function () {
+    if (name === "play" || !this.paused) played.push(this.currentTime);
+    return method.call(this);
+  };
+}
+"""
+BLOCK_STORAGE = "Object.defineProperty(window, 'localStorage', { get() { throw new DOMException('denied'); } })"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium") or pytest.skip("needs chromium on the PATH")
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=chromium, args=["--disable-gpu", "--disable-quic"])
+
+
+@pytest.fixture(params=SCREENS)
+def context(browser, request):
+    errors, requests = [], []
+    with browser.new_context(offline=True, **SCREENS[request.param]) as context:
+        context.set_default_timeout(15_000)
+        context.on("weberror", lambda error: errors.append(error.error))
+        context.on("console", lambda message: errors.append(message.text))
+        context.on("request", lambda request: requests.append(request.url))
+        context.add_init_script(RECORD_SOUND)
+        yield context
+    assert not errors
+    assert [url for url in requests if not url.startswith("blob:") and not url.endswith(".html")] == []
+
+
+@pytest.fixture(scope="module")
+def marked_corpus(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("corpus")
+    rows = load_rows(make_corpus(folder))
+    save_audio(folder / "wavs/1.wav", speak(SENTENCES[1], doubt=0.48))
+    save_audio(folder / "wavs/2.wav", speak(SENTENCES[2], doubt=0.44))
+    rows[2]["text"] = "كَتِب لَكَ"
+    rows[3]["audio_filepath"] = FILE_NAME
+    ctcdiac("batch", save_rows(folder / "corpus.jsonl", rows), "-o", folder / "out.jsonl", "--strip")
+    return folder
+
+
+@pytest.fixture
+def job(marked_corpus, tmp_path):
+    """The page lists row 2, which is doubtful, row 3, whose reference is wrong, and row 1. The last row fails."""
+    return shutil.copytree(marked_corpus, tmp_path / "corpus") / "out.jsonl"
+
+
+class Tab:
+    def __init__(self, context, job, *options):
+        assert ctcdiac("review", job, *options) == 0
+        self.job, self.page = job, context.new_page()
+        self.find, self.role = self.page.locator, self.page.get_by_role
+        self.page.goto(job.with_suffix(".html").as_uri())
+        self.is_phone = self.page.viewport_size["width"] < 500
+
+    def touch(self, element):
+        element.tap() if self.is_phone else element.click()
+
+    def touch_letter(self, letter, line=0):
+        text = self.find(".text").nth(line)
+        text.evaluate("(line) => line.scrollIntoView({ block: 'center' })")
+        box = text.evaluate(CHARACTER_BOX, letter)
+        pointer = self.page.touchscreen.tap if self.is_phone else self.page.mouse.click
+        pointer(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+
+    def correct(self, letter, reading, line=0):
+        self.touch_letter(letter, line)
+        self.touch(self.find("#readings button").filter(has=self.page.get_by_text(reading, exact=True)))
+
+    def press(self, *keys):
+        for key in keys:
+            self.page.keyboard.press(key)
+
+    def texts(self):
+        return self.find(".text").all_text_contents()
+
+    def letter(self):
+        return self.find("#letters [aria-current=true]").text_content()[0]
+
+    def highlighted(self, selector):
+        """The character that is drawn over each highlight."""
+        self.find(selector).first.wait_for()
+        return "".join(self.find(selector).evaluate_all(f"(marks) => marks.map({CHARACTER_OVER})"))
+
+    def played(self):
+        """Where the sound next starts and stops."""
+        self.page.wait_for_function("() => played.length >= 2")
+        return self.page.evaluate("played.splice(0)")
+
+    def save(self):
+        with self.page.expect_download() as download:
+            self.touch(self.role("button", name="Save"))
+        path = self.job.parent / "downloads" / download.value.suggested_filename
+        while path.exists():
+            path = path.with_stem(f"{path.stem} (1)")
+        download.value.save_as(path)
+        return path
+
+    def box(self, selector):
+        return self.page.evaluate("(css) => document.querySelector(css).getBoundingClientRect().toJSON()", selector)
+
+    def is_on_screen(self, selector):
+        box, size = self.box(selector), self.page.viewport_size
+        return all(0 <= box[at] <= size[extent] - box[extent] for at, extent in (("x", "width"), ("y", "height")))
+
+
+def exported(job, *files):
+    return [item.text for item in read_marked(job_manifest(job), job, files)][:3]
+
+
+def rewritten(job, text, *, language="ar", seconds=None, doubtful=()):
+    """Makes the job one row in format 1, with a word each half second. Words that begin with "؟" were not heard."""
+    words = []
+    for n, word in enumerate(text.split()):
+        slots = get_orthography(language).slots(word)
+        letters = [{"text": unit.text, "confidence": 0.5 if unit.text in doubtful else 1} for unit in slots]
+        times = {"start": n / 2 + 0.1, "end": n / 2 + 0.3}
+        words.append({"text": word, **times, "confidence": 1, "heard": word[0] != "؟", "letters": letters})
+    seconds = seconds or len(words) / 2
+    save_audio(job.parent / "wavs/0.wav", np.zeros(round(seconds * RATE), np.float32))
+    settings, row = job.with_suffix(".jsonl.job"), load_rows(job)[0]
+    settings.write_text(settings.read_text().replace('"ar"', f'"{language}"'))
+    row = {name: value for name, value in row.items() if name not in ("spoken", "match", "extra")}
+    return save_rows(job, [row | {"pred_text": text, "words": words, "seconds": seconds}])
+
+
+def test_the_least_sure_come_first_with_their_doubts_and_labels(context, job):
+    tab = Tab(context, job, "--limit", 2)
+    assert tab.texts() == SENTENCES[1:3]
+    assert tab.highlighted("article:first-child .marks span") == "ذهبمعك"
+    tab.page.set_viewport_size({"width": 330, "height": 900})
+    tab.page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+    assert tab.highlighted(".marks .differs") == "ك"
+    expect(tab.find(".reference")).to_have_text("Referenceكَتِب لَكَ")
+    expect(tab.role("article", name="Row 2: 1.wav")).to_contain_text("% sure · 100% match · 6 doubts")
+    assert tab.box("header")["height"] < 64
+    assert tab.page.evaluate("document.documentElement.scrollWidth") <= 330
+
+
+def test_a_letter_shows_its_readings_and_a_pick_reaches_the_export(context, job):
+    tab = Tab(context, job)
+    tab.touch_letter("ذ")
+    assert tab.is_on_screen("#picker") and tab.find("textarea, [contenteditable], [type=text]").count() == 0
+    assert sorted(tab.find("#readings .form").all_text_contents()) == sorted(ARABIC.readings["ذ"])
+    chances = load_rows(job)[1]["words"][0]["letters"][0]["readings"]
+    assert tab.find(".likely .form").all_text_contents() == list(chances)
+    expect(tab.role("dialog", name="ذَهَبَ, letter 1").get_by_role("button", pressed=True)).to_have_accessible_name(
+        f"fatha {int(chances['ذَ'] * 100)}%"
+    )
+    tab.touch(tab.find("#letters button").nth(1))
+    tab.touch(tab.role("button", name="kasra + shadda", exact=True))
+    corrected = normalize("NFC", "ذَهِّبَ بِهِ مَعَكَ")
+    assert tab.texts()[0] == corrected and tab.highlighted(".marks .picked") == "ه"
+    expect(tab.find("#saved")).to_contain_text("1 unsaved")
+    fixes = tab.save()
+    expect(tab.find("#saved")).to_contain_text("all saved")
+    assert ctcdiac("export", job, "-o", job.with_name("new.jsonl"), "--corrections", fixes) == 0
+    assert [row["text"] for row in load_rows(job.with_name("new.jsonl"))][:3] == [SENTENCES[0], corrected, SENTENCES[2]]
+
+
+def test_the_keyboard_goes_through_doubts_letters_and_clips(context, job):
+    tab, visited = Tab(context, job), ""
+    for key in [*"nnnb", "ArrowLeft", "ArrowLeft", "ArrowRight", *"nnnn"]:
+        tab.press(key)
+        visited += tab.letter()
+    assert visited == "ذهبهبببمعكك"
+    assert tab.find("article.current .text").text_content() == SENTENCES[2]
+    tab.press("k", "n", "2", "n", "ArrowDown", "Enter", "n", "1")
+    assert tab.texts()[0] == "ذُهُبَ بِهِ مَعَكَ"
+    expect(tab.find(".figures").first).to_contain_text("3 doubts")
+    tab.press("c", "j", "c")
+    expect(tab.find("#progress")).to_have_text("2 of 3 clips checked")
+    tab.touch(tab.role("checkbox", name="Checked").nth(1))
+    expect(tab.find("header")).to_contain_text("3 of 3 clips checked")
+    tab.press("n")
+    expect(tab.role("status")).to_have_text("No doubts are left")
+    checked = [item.is_checked for item in read_marked(job_manifest(job), job, [tab.save()])]
+    assert checked == [True, True, True, False]
+
+
+def test_keys_work_on_any_layout_and_the_others_are_left_to_the_browser(context, job):
+    tab = Tab(context, job)
+
+    def is_taken(**event):
+        script = "(e) => !document.activeElement.dispatchEvent(new KeyboardEvent('keydown', e))"
+        return tab.page.evaluate(script, event | {"bubbles": True, "cancelable": True})
+
+    for key, code in [("ى", "KeyN"), ("٢", "Digit2"), ("n", "KeyL"), ("é", "Digit2"), ("מ", "KeyN")]:
+        assert is_taken(key=key, code=code)
+    assert tab.texts()[0] == "ذُهُبَ بِهِ مَعَكَ"
+    for key in "fcn1":
+        assert not is_taken(key=key, code=f"Key{key.upper()}", ctrlKey=True)
+    assert not is_taken(key="F5", code="F5") and not is_taken(key="PageDown", code="PageDown")
+    tab.press(*["Tab"] * 5)
+    expect(tab.find("#picker")).to_be_hidden()
+    expect(tab.find(".text").nth(1)).to_be_focused()
+    tab.press("Enter")
+    assert tab.letter() == "ك"
+    tab.press("Escape")
+    expect(tab.find(".text").nth(1)).to_be_focused()
+
+
+def test_work_survives_two_tabs_a_closed_tab_and_a_rewritten_page(context, job):
+    one, two = Tab(context, job), Tab(context, job)
+    one.correct("ذ", "damma")
+    expect(two.find(".text").first).to_have_text("ذُهَبَ بِهِ مَعَكَ")
+    two.correct("ه", "kasra")
+    two.correct("ل", "kasra", line=1)
+    expected = [SENTENCES[0], "ذُهِبَ بِهِ مَعَكَ", "كُتِبَ لِكَ"]
+    with two.page.expect_event("dialog") as dialog:
+        two.page.close(run_before_unload=True)
+    dialog.value.accept()
+    expect(one.find("#saved")).to_contain_text("2 unsaved")
+    first = one.save()
+    assert exported(job, first) == expected
+
+    shorter = Tab(context, job, "--limit", 1)
+    assert shorter.texts() == expected[1:2]
+    shorter.correct("ه", "fatha")
+    second, expected[1] = shorter.save(), "ذُهَبَ بِهِ مَعَكَ"
+    assert exported(job, second) == exported(job, second, first) == exported(job, first.parent) == expected
+
+
+def test_blocked_storage_is_announced_and_each_visit_s_file_adds_up(context, job):
+    context.add_init_script(BLOCK_STORAGE)
+    for letter, reading in [("ذ", "damma"), ("ه", "kasra")]:
+        tab = Tab(context, job)
+        expect(tab.role("alert")).to_contain_text("Save before you close")
+        tab.correct(letter, reading)
+        folder = tab.save().parent
+    assert exported(job, folder)[1] == "ذُهِبَ بِهِ مَعَكَ"
+
+
+def test_another_job_on_the_same_rows_gets_none_of_the_work(context, job):
+    other = job.with_name("other.jsonl")
+    ctcdiac("batch", job.with_name("corpus.jsonl"), "-o", other, "--strip")
+    Tab(context, job).correct("ذ", "damma")
+    tab = Tab(context, other)
+    assert tab.texts()[0] == SENTENCES[1]
+    expect(tab.role("button", name="Save")).to_be_disabled()
+
+
+def test_the_next_page_leaves_out_what_was_checked_and_shows_what_was_corrected(context, job):
+    tab = Tab(context, job)
+    tab.press("c")
+    tab.correct("ل", "kasra", line=1)
+    fixes = tab.save()
+    tab.page.evaluate("localStorage.clear()")
+    tab = Tab(context, job, "--corrections", fixes)
+    assert tab.texts() == ["كُتِبَ لِكَ", SENTENCES[0]]
+    tab.correct("ل", "fatha (reference)")
+    assert exported(job, tab.save(), fixes) == SENTENCES[:3]
+
+
+def test_a_word_plays_up_to_the_next_and_an_unheard_one_plays_its_gap(context, job):
+    tab = Tab(context, rewritten(job, "كَتَبَ عُمَرُ ؟درس لَهُ", seconds=4))
+    for letter, start, end in [("ك", 0.02, 0.6), ("د", 0.3, 2.1)]:
+        tab.touch_letter(letter)
+        first, last = tab.played()
+        assert first == pytest.approx(start) and end <= last < end + 0.4
+        tab.press("Escape")
+
+
+def test_a_long_recording_pauses_seeks_and_opens_readings_at_the_word(context, job):
+    words = ["كَتَبَ", "عُمَرُ"] * 300
+    words[500] = "ذَهَبَ"
+    tab = Tab(context, rewritten(job, " ".join(words), doubtful=["ذَ"]))
+    tab.role("slider", name="Position").fill("250.2")
+    assert tab.highlighted(".sounding") == "ذ" and tab.is_on_screen(".sounding") and tab.is_on_screen(".play")
+    tab.touch(tab.role("button", name="Play"))
+    tab.page.wait_for_function("() => document.querySelector('audio').currentTime > 250.6")
+    tab.touch(tab.role("button", name="Pause"))
+    start, end = tab.played()
+    assert start == pytest.approx(250.2) and end > 250.6
+    expect(tab.find(".seek")).to_contain_text(f"4:{int(end) - 240} / 5:00")
+    tab.page.evaluate("scrollTo(0, 0)")
+    tab.touch(tab.role("button", name="Next doubt"))
+    letter, picker = tab.box(".cursor"), tab.box("#picker")
+    assert tab.letter() == "ذ" and tab.is_on_screen("#picker") and 0 < picker["y"] - letter["y"] < 80
+    assert 0 < tab.find(".marks:not(:empty)").count() < 4
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "letter", "reading", "corrected"),
+    [
+        ("he", "שָׁלוֹם", "ש", "segol + dagesh + sin dot", "\u05e9\u05b6\u05bc\u05c2לוֹם"),
+        ("vi", "😀 Đi viêt", "ê", "dot below + circumflex", "😀 Đi việt"),
+        ("pl", "Lódź", "L", "l with stroke", "Łódź"),
+        ("fr", "E\u0301te", "e", "acute", "E\u0301te\u0301"),
+    ],
+)
+def test_other_scripts_and_rows_with_no_probabilities(context, job, language, text, letter, reading, corrected):
+    tab = Tab(context, rewritten(job, text, language=language))
+    assert tab.find(".text").get_attribute("dir") == ("rtl" if language == "he" else "ltr")
+    tab.touch_letter(letter)
+    assert tab.is_on_screen("#picker")
+    tab.touch(tab.find("#readings button").filter(has=tab.page.get_by_text(reading, exact=True)))
+    assert tab.texts() == [corrected] and load_rows(tab.save())[0]["text"] == corrected
+
+
+def test_what_was_said_shows_where_its_letters_differ(context, job):
+    [row] = load_rows(rewritten(job, "احْمَدُ 3 كُتُبٍ"))
+    for word, spoken in zip(row["words"], ["أَحْمَدُ", "ثَلَاثَةُ", "كُتُبْ"], strict=True):
+        word["spoken"] = spoken
+    extra = [{"text": text, "start": start, "end": start + 0.1} for text, start in [("ثُمَّ", 0.3), ("قَالَ", 0.45)]]
+    tab = Tab(context, save_rows(job, [row | {"match": 0.25, "extra": extra}]))
+    assert tab.find(".spoken button").all_text_contents() == ["احْمَدُ: أَحْمَدُ", "3: ثَلَاثَةُ"]
+    tab.touch(tab.role("button", name="ثُمَّ قَالَ"))
+    assert tab.played()[0] == pytest.approx(0.22)
+    tab.touch_letter("3")
+    expect(tab.role("dialog")).to_contain_text("Said as ثَلَاثَةُ")
+
+
+@pytest.mark.parametrize("colours", [{}, {"color_scheme": "dark"}, {"forced_colors": "active"}])
+def test_a_doubt_shows_in_a_ligature_and_in_any_colours(context, job, colours):
+    def picture(doubtful):
+        tab = Tab(context, rewritten(job, "الْإِنْسَانُ", doubtful=doubtful))
+        tab.page.emulate_media(**colours)
+        return np.asarray(Image.open(io.BytesIO(tab.find(".text").screenshot())).convert("L"), int)
+
+    plain, doubted = picture([]), picture(["إِ"])
+    paper = np.median(plain)
+    ink = abs(plain - paper) > 170
+    assert (paper < 60) == ("color_scheme" in colours) and ink.sum() > 50
+    assert (abs(doubted - plain) > 90).sum() > 10
+    assert (abs(doubted - paper)[ink] > 140).all()
+
+
+def test_markup_stays_text(context, job):
+    [row] = load_rows(rewritten(job, MARKUP))
+    extra = [{"text": MARKUP, "start": 0, "end": 1}]
+    row |= {"gold": f"{MARKUP} كَ", "audio_filepath": FILE_NAME, "match": 0.5, "extra": extra}
+    row["words"][0]["spoken"] = MARKUP
+    failed = [{"row_hash": "0", "error": MARKUP, "audio_filepath": name} for name in (FILE_NAME, float("nan"))]
+    tab = Tab(context, save_rows(job, [row, *failed]), "--reference-column", "gold")
+    tab.press("ArrowLeft")
+    assert tab.find("img").count() == 0
+    for selector in (".text", ".reference", "h2", ".problem", ".extra", ".spoken", "#remark", "#failures li"):
+        assert FILE_NAME in tab.find(selector).first.text_content()
+
+
+def test_a_job_whose_rows_all_failed_gets_a_page(context, job):
+    tab = Tab(context, save_rows(job, load_rows(job)[3:]))
+    tab.press("n")
+    expect(tab.role("listitem")).to_contain_text("No such file")
+
+
+def test_a_notebook_shows_one_result_and_its_readings(context):
+    samples, page = speak(SENTENCES[0], doubt=0.48), context.new_page()
+    result = Diacritizer(LevelModel(), prior=False)(samples, BARE[0], sampling_rate=RATE)
+    page.set_content(show(result, samples, sampling_rate=RATE, reference='"كُتُبُ"')._repr_html_())
+    frame = page.frame_locator("iframe")
+    assert frame.locator(".reference p").text_content() == '"كُتُبُ"'
+    assert frame.locator("button:visible").all_text_contents() == ["Play"]
+    frame.locator(".text").press("Enter")
+    frame.get_by_role("button", name="damma").click()
+    assert frame.locator(".text").text_content() == SENTENCES[0]
