@@ -11,6 +11,10 @@ MAX_HOURS = 10  # of one recording
 class Error(Exception):
     """Base of every error that ctcdiac raises for bad input."""
 
+    # Only when rows of a batch fail: each row's result or None, and each failed row's own error.
+    results: list[Any]
+    failures: dict[int, "Error"]
+
 
 class InputError(Error, ValueError):
     """A text, array, option or manifest is not valid."""

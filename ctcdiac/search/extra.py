@@ -31,9 +31,14 @@ def match_and_extra(
             words = free_words(graph, rows, range(before["end"], after["start"]), frame_duration, offset)
             if sum(letter.confidence for word in words for letter in word.letters) >= _LEAST_EXTRA:
                 extra += words
-    found, written = int((heard["text_after"] - heard["text_before"]).sum()), int(heard[-1]["text_after"])
+    found, written = count_letters(heard, "text")
     spoken = found + sum(len(word.letters) for word in extra)
     return found**2 / (written * spoken) if found else 0.0, extra
+
+
+def count_letters(heard: np.ndarray, side: str) -> tuple[int, int]:
+    """How many letters of the "text", or of the "speech", the `heard` claims cover, and how many there are."""
+    return int((heard[f"{side}_after"] - heard[f"{side}_before"]).sum()), int(heard[f"{side}_after"][-1])
 
 
 def free_words(graph: Graph, rows: np.ndarray, frames: range, frame_duration: float, offset: int = 0) -> list[Word]:

@@ -9,7 +9,7 @@ from ..lattice.graph import SPACE, SPELLED, Graph, is_weighed_by_prior
 from ..lattice.text import as_text
 from ..result import Result
 from ..runtime.jit import copy_record, in_place
-from .extra import match_and_extra
+from .extra import count_letters, match_and_extra
 from .kernels.evidence import CLAIM, choose_claims, find_claims
 from .kernels.frames import Frames
 from .kernels.paths import path_text
@@ -74,8 +74,7 @@ def check_heard(frames: Frames, graph: Graph, heard: np.ndarray, least: float) -
 
     A few words must be this share of both, or the whole text.
     """
-    found, accounted = (int((heard[f"{side}_after"] - heard[f"{side}_before"]).sum()) for side in ("text", "speech"))
-    written, spoken = int(heard[-1]["text_after"]), int(heard[-1]["speech_after"])
+    (found, written), (accounted, spoken) = count_letters(heard, "text"), count_letters(heard, "speech")
     is_long, fills_speech = found >= _LEAST_PASSAGE, accounted >= least * spoken
     if found == written or not graph.units.field("is_slot").any():
         return

@@ -1,13 +1,14 @@
 """The best path: which kernel runs, and how it is pruned, for short, middling and long inputs."""
 
 import math
+from bisect import bisect_right
 
 import numpy as np
 
 from ..errors import AlignmentError, ModelError
 from ..lattice.graph import BETWEEN, EMPTY, SKIP, Graph
-from ..runtime.jit import kernel
-from .kernels.corridor import Anchors
+from ..runtime.jit import in_place, kernel
+from .kernels.corridor import Corridor
 from .kernels.frames import IMPOSSIBLE, Frames
 from .kernels.paths import STEP
 from .kernels.viterbi import Origin, Path, Pruning, Sweep
@@ -19,12 +20,15 @@ _NARROW, _FAIR, _WIDE = 1, 2, 3  # margins of the corridor
 # Which optional arcs are tried only on spikes. Without a prior, all can be. With one, a mark may pay in any frame,
 # so only `_NO_ARCS` is exact; a path that need merely be good can do without the unlikely marks.
 _ALL_ARCS, _UNLIKELY_ARCS, _NO_ARCS = 0.0, -1.0, -math.inf
-_MOST_CELLS = 1 << 28  # 2 GB of alphas
+_LITTLE_DOUBT, _ANY_DOUBT = 40, 1 << 14  # the most letters of a mismatch that widen it
+_MOST_CELLS = 1 << 27  # 1 GB of alphas
 _BLOCK, _OVERLAP = 3000, 400  # units
+_CALM = 9.0  # the most letters of width where a block may end
+_TOO_FAR = "much of the text is not in the audio, or much of the speech not in the text: use tolerant=True"
 
 
 def best_path(frames: Frames, graph: Graph) -> np.ndarray:
-    """The steps of the best path: of all, up to `EXACT_FRAMES`, and beyond that within a wide corridor."""
+    """The steps of the best path: of all, up to `EXACT_FRAMES`, and beyond that of a corridor that leaves it room."""
     sweep = Sweep(frames)
     exact, rough = (_NO_ARCS, _UNLIKELY_ARCS) if len(graph.weights) else (_ALL_ARCS, _ALL_ARCS)
     if len(frames.log_probs) > EXACT_FRAMES:
@@ -73,50 +77,84 @@ def _guess(sweep: Sweep, graph: Graph, spike_weight: float) -> Path | None:
 
 
 def _in_corridor(sweep: Sweep, graph: Graph, margin: int, spike_weight: float) -> Path:
-    """Widens the corridor until a path fits."""
-    anchors, blanks = Anchors(sweep.frames, graph), sweep.frames.log_probs[:, graph.columns.blank]
+    """Widens all of the corridor until a path fits."""
+    corridor = Corridor(sweep.frames, graph, margin, _ANY_DOUBT if margin == _WIDE else _LITTLE_DOUBT)
+    blanks = sweep.frames.log_probs[:, graph.columns.blank]
     is_long = len(blanks) > EXACT_FRAMES
     while True:
-        pruning, holds_all = Pruning(spike_weight, corridor=anchors.corridor(margin)), margin > len(graph.units.ids)
-        path = (is_long and _in_blocks(sweep, graph.arcs, pruning)) or sweep(graph.arcs, pruning)
+        if margin == _NARROW or not (path := _in_blocks(sweep, graph, corridor, spike_weight)):
+            path = sweep(graph.arcs, Pruning(spike_weight, corridor=corridor.times))
         if (path.regret < -IMPOSSIBLE / 2 and not is_long) or _is_possible(path, blanks):
             return path
         check_fit(graph, len(blanks))
-        if holds_all and spike_weight == _NO_ARCS:
-            raise AlignmentError("every way to spell the text has probability zero in these log_probs")
-        if 4 * np.ptp(pruning.corridor, axis=1).mean() * graph.arcs[-1]["target"] > _MOST_CELLS:
-            raise AlignmentError("much of the text is not in the audio: build the lattice with tolerant=True")
-        if holds_all:  # so only a mark that was passed over can help
-            spike_weight = _NO_ARCS
-        margin *= 4
+        if corridor.margin > len(graph.units.ids):
+            if spike_weight == _NO_ARCS:
+                raise AlignmentError("every way to spell the text has probability zero in these log_probs")
+            spike_weight = _NO_ARCS  # only a mark that was passed over can help
+        corridor.margin *= 4
+        corridor.lay()
+        if _cells(graph, corridor.times) > 2 * _MOST_CELLS:
+            raise AlignmentError(_TOO_FAR)
 
 
-def _in_blocks(sweep: Sweep, arcs: np.ndarray, pruning: Pruning) -> Path | None:
+def _in_blocks(sweep: Sweep, graph: Graph, corridor: Corridor, spike_weight: float) -> Path | None:
     """Sweep overlapping blocks, each of which goes on from a step well inside the one before.
 
+    A block ends far from any mismatch, and is swept again, wider, for as long as its path meets the corridor's edge.
     The regret is the last block's. None if the blocks lead nowhere.
     """
-    targets, units = np.ascontiguousarray(arcs["target"]), np.ascontiguousarray(arcs["unit"])
-    between_words = np.flatnonzero(arcs["reading"] == BETWEEN)
-    boundaries = units[between_words]
-    kept: list[np.ndarray] = []
-    origin, unit = Origin(), 0
+    arcs, count, calm = graph.arcs, len(graph.units.ids), _CALM
+    blocks: list[tuple[np.ndarray, Origin, int]] = []  # each one's steps, where the next begins, and its last unit
     while True:
-        last = between_words.take(boundaries.searchsorted(np.uint32(unit + _BLOCK)), mode="clip")
-        end = targets.searchsorted(targets[last], "right") if units[last] < units[-1] else len(arcs)
-        path = sweep(arcs[:end], pruning, origin)
-        if path.regret == np.inf:
-            return None
+        _, origin, unit = blocks[-1] if blocks else (None, Origin(), 0)
+        end = _block_end(arcs, corridor.widths, calm, origin.arc, unit + _BLOCK) if unit + _BLOCK < count else len(arcs)
+        last = int(arcs["unit"][end - 1])
+        if calm == _CALM and _cells(graph, corridor.times[unit : last + 1]) > _MOST_CELLS:
+            corridor.most_doubt = max(corridor.most_doubt * 2 // 3, _LITTLE_DOUBT)
+            calm = _CALM if corridor.most_doubt > _LITTLE_DOUBT else math.inf
+            corridor.lay()
+            continue
+        path = sweep(arcs[:end], Pruning(spike_weight, corridor=corridor.times), origin)
+        steps = path.steps
+        if end < len(arcs):
+            taken = arcs[steps["arc"]]
+            settled = np.flatnonzero((taken["unit"] < last - _OVERLAP) & (taken["reading"] != BETWEEN))
+            if not len(settled):
+                return None
+            steps, arc = steps[: settled[-1] + 1], taken[settled[-1]]
+        if corridor.meets_edge(arcs, steps):
+            widths = corridor.widths
+            corridor.lay()
+            if (widths != corridor.widths).any():
+                while blocks and corridor.widths[blocks[-1][2]] > calm:
+                    blocks.pop()
+                continue
+            if not graph.tolerant:  # no room is left to widen it
+                raise AlignmentError(_TOO_FAR)
         if end == len(arcs):
-            return Path(np.concatenate([*kept, path.steps], dtype=STEP), path.regret)
-        taken = arcs[path.steps["arc"]]
-        settled = np.flatnonzero((taken["unit"] < units[last] - _OVERLAP) & (taken["reading"] != BETWEEN))
-        if not len(settled):
-            return None
-        kept.append(path.steps[: settled[-1] + 1])
-        arc, unit = taken[settled[-1]], int(units[last]) - _OVERLAP
-        time = int(kept[-1][-1]["end"]) + int(arc["needs_blank"])
-        origin = Origin(int(arc["target"]), time, int(targets.searchsorted(arc["target"], "right")))
+            return (
+                Path(np.concatenate([*(block[0] for block in blocks), steps], dtype=STEP), path.regret)
+                if blocks
+                else path
+            )
+        time = int(steps[-1]["end"]) + int(arc["needs_blank"])
+        first = bisect_right(arcs["target"], arc["target"])
+        blocks.append((steps, Origin(int(arc["target"]), time, first), last))
+
+
+def _cells(graph: Graph, times: np.ndarray) -> float:
+    """About how many alphas these units have."""
+    return int((times[:, 1] - times[:, 0]).sum()) * int(graph.arcs["target"][-1]) / (len(graph.units.ids) + 1)
+
+
+@in_place
+def _block_end(arcs: np.ndarray, widths: np.ndarray, calm: float, first: int, unit: int) -> int:
+    """Count the arcs up to the first state between two words, from this unit on, where the corridor is narrow."""
+    for index in range(first, len(arcs) - 1):
+        arc, is_last = arcs[index], arcs[index].target < arcs[index + 1].target
+        if is_last and arc.reading == BETWEEN and unit <= arc.unit < len(widths) - 1 and widths[arc.unit] <= calm:
+            return index + 1
+    return len(arcs)
 
 
 def _is_possible(path: Path, blanks: np.ndarray) -> bool:

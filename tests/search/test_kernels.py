@@ -182,7 +182,7 @@ def test_a_text_that_fits_is_summed_once_in_a_narrow_band():
         posterior_decode(log_probs, lattice)
     [call] = passes.call_args_list
     bands = sums._Trellis(*call.args[0]).bands
-    assert (bands["high"] - bands["low"]).mean() < lattice.graph.arcs["target"][-1] / 5
+    assert (bands["high"] - bands["low"]).mean() < lattice.graph.arcs["target"][-1] / 20
 
 
 def test_a_bare_text_of_known_letters_is_not_split_in_python():

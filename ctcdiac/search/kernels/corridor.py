@@ -1,40 +1,48 @@
 """Where in time each unit can lie, judged by the stretches of letters that the text and the greedy output share.
 
-This is a guess. Up to `EXACT_FRAMES` it only gives Viterbi a first path, whose regret is then a safe ceiling.
+The longest series of such stretches, in order, gives the *anchors*. Where the text and the speech differ between two
+anchors, the best path may push as many letters aside, and for some way around: that number is a letter's *doubt*.
 """
 
 import math
 
 import numpy as np
 
-from ...lattice.graph import Graph
-from ...runtime.jit import kernel
+from ...lattice.graph import UNSETTLED, Graph
+from ...runtime.jit import in_place, inline, kernel
 from .frames import Frames
 
 _MOST_MATCHES = 64  # for one stretch of the text; in a refrain, those around its own turn
-_MOST_DOUBT = 40  # letters of a mismatch that widen the corridor
-_FADING = 0.5  # how much of that widening is lost with each letter of distance
+_FADING = 0.5  # how much doubt is lost with each letter of distance
 _POWERS = np.full(24, 0x5851F42D4C957F2D).cumprod()  # they wrap around
 
 
-class Anchors:
-    """The longest series of short stretches that the text and the greedy output share, in order."""
+class Corridor:
+    """A unit may be `margin` letters of text and as many of speech off the anchors, and more by its doubt."""
 
-    def __init__(self, frames: Frames, graph: Graph) -> None:
+    def __init__(self, frames: Frames, graph: Graph, margin: int, most_doubt: int) -> None:
+        self.margin, self.most_doubt = margin, most_doubt
         self._letters = graph.units.field("skeleton")
         heard, self._times = _heard_letters(frames.rows["greedy"], graph.columns.skeletons)
         text = self._letters[self._letters != 0]
         bits_a_letter = math.log2(max(len(set(text[:300].tolist())), 2))
         stretch = min(max(int(2.5 * len(heard).bit_length() / bits_a_letter), 3), len(_POWERS))  # so as to be rare
-        self._anchors = _rising_matches(_keys(text, stretch), _keys(heard, stretch)) + stretch // 2
+        self._periods = np.full(len(text) + 1, np.inf)
+        self._anchors = _rising_matches(_keys(text, stretch), _keys(heard, stretch), self._periods) + stretch // 2
         self._anchors[-1] = len(text), len(heard)
+        self._pushed = np.zeros(len(self._letters) + 1)  # the doubt that paths have shown
+        self.lay()
 
-    def corridor(self, margin: int) -> np.ndarray:
-        """[units + 1, 2]: each unit's earliest and latest time.
+    def lay(self) -> None:
+        """Work out `times` [units + 1, 2], each unit's earliest and latest, and `widths` [units + 1] in letters."""
+        self._bounds, self.widths = _lay(
+            self._letters, self._anchors, self._times, self._periods, self._pushed, self.margin, self.most_doubt
+        )
+        self.times = self._bounds[0]
 
-        It may be `margin` letters of text and as many of speech off the anchors, and more near a mismatch.
-        """
-        return _corridor(self._letters, self._anchors, self._times, margin)
+    def meets_edge(self, arcs: np.ndarray, steps: np.ndarray) -> bool:
+        """Whether the steps come near an edge. The next `lay` is then twice as wide there."""
+        return _push(arcs, steps, self._bounds[1], self.widths, self._pushed)
 
 
 def _heard_letters(greedy: np.ndarray, skeletons: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -53,13 +61,16 @@ def _keys(letters: np.ndarray, stretch: int) -> np.ndarray:
 
 
 @kernel
-def _rising_matches(text_keys: np.ndarray, keys: np.ndarray) -> np.ndarray:
-    """[anchors, 2]: equal keys of the text and of what was heard, both rising. One more row is left to fill in."""
+def _rising_matches(text_keys: np.ndarray, keys: np.ndarray, periods: np.ndarray) -> np.ndarray:
+    """[anchors, 2]: equal keys of the text and of what was heard, both rising. One more row is left to fill in.
+
+    Where a stretch of the text recurs, `periods` gets the distance to its nearest twin.
+    """
     buckets = 4 * len(keys) + 1
-    # For each bucket: where its `places` start, how many stretches of the text it has, and how many have been seen.
-    table, places = np.empty((buckets + 1, 3), np.int32), np.empty(len(keys), np.int32)
+    # For each bucket: where its `places` start, how many stretches of the text it has and has seen, and the last.
+    table, places = np.empty((buckets + 1, 4), np.int32), np.empty(len(keys), np.int32)
     for bucket in range(buckets + 1):  # quicker to compile than `np.zeros`
-        table[bucket, 0] = table[bucket, 1] = table[bucket, 2] = 0
+        table[bucket, 0] = table[bucket, 1] = table[bucket, 2] = table[bucket, 3] = 0
     for key in keys:
         table[(key >> 31) * buckets >> 32, 0] += 1
     for key in text_keys:
@@ -81,7 +92,10 @@ def _rising_matches(text_keys: np.ndarray, keys: np.ndarray) -> np.ndarray:
         bucket = (key >> 31) * buckets >> 32
         first, count = table[bucket, 0], table[bucket + 1, 0] - table[bucket, 0]
         turn = count * table[bucket, 2] // table[bucket, 1]
-        table[bucket, 2] += 1
+        twin = table[bucket, 3]
+        if table[bucket, 2] and text_keys[twin] == key:
+            periods[at], periods[twin] = at - twin, min(periods[twin], at - twin)
+        table[bucket, 2], table[bucket, 3] = table[bucket, 2] + 1, at
         if count > _MOST_MATCHES and 4 * table[bucket, 1] < count:  # merely common, and so no guide
             continue
         first += max(min(turn - _MOST_MATCHES // 2, count - _MOST_MATCHES), 0)
@@ -111,11 +125,22 @@ def _rising_matches(text_keys: np.ndarray, keys: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _corridor(letters: np.ndarray, anchors: np.ndarray, times: np.ndarray, margin: int) -> np.ndarray:
-    """Between two anchors, `places` spreads the text's letters evenly over the heard ones, at the times `guesses`."""
+def _lay(
+    letters: np.ndarray,
+    anchors: np.ndarray,
+    times: np.ndarray,
+    periods: np.ndarray,
+    pushed: np.ndarray,
+    margin: int,
+    most_doubt: int,
+) -> tuple[np.ndarray, np.ndarray]:
+    """[2, units + 1, 2]: the corridor, and its inner part; and the widths.
+
+    Between two anchors, `places` spreads the text's letters evenly over the heard ones, at the times `guesses`.
+    """
     count, heard = anchors[-1, 0], len(times) - 1
-    places, guesses, reach = np.empty(count + 1, np.int64), np.empty(count + 1, np.int64), np.empty(count + 1)
-    places[count], guesses[count], reach[count] = heard, times[heard], 0.0
+    places, guesses = np.empty(count + 1, np.int64), np.empty(count + 1, np.int64)
+    gaps, doubts = np.empty(count + 1), np.empty(count + 1)  # the size of each mismatch, at its first letter
     left = left_place = 0
     for anchor in range(len(anchors)):
         right, right_place = anchors[anchor, 0], anchors[anchor, 1]
@@ -127,20 +152,46 @@ def _corridor(letters: np.ndarray, anchors: np.ndarray, times: np.ndarray, margi
             if 4 * spoken < written:  # the model wrote next to nothing here, so spread the letters over the time
                 begin = times[left_place] if left else 0
                 guesses[letter] = begin + int(share * (times[right_place] - begin))
-            reach[letter] = margin / 3 * min(abs(written - spoken) + min(written, spoken) / 4, _MOST_DOUBT)
+            doubts[letter] = abs(written - spoken) + min(written, spoken) / 4
+            gaps[letter] = abs(written - spoken) if letter == left else 0
         left, left_place = right, right_place
-    for letter in range(count):  # a mismatch can push aside the letters around it
-        reach[letter + 1] = max(reach[letter + 1], reach[letter] - _FADING)
-    for letter in range(count - 1, -1, -1):
-        reach[letter] = max(reach[letter], reach[letter + 1] - _FADING)
-
-    corridor = np.empty((len(letters) + 1, 2), np.int64)
+    places[count], guesses[count], doubts[count], gaps[count] = heard, times[heard], 0.0, 0.0
     letter = 0
-    for unit in range(len(corridor)):
-        wide = margin + int(reach[letter])
-        before, after = max(letter - wide, 0), min(letter + wide, count)
-        first = places[before] - wide
-        corridor[unit, 0] = min(guesses[before], times[first]) if before > 0 and first > 0 else 0
-        corridor[unit, 1] = max(guesses[after], times[min(places[after] + wide, heard)])
+    for unit in range(len(letters)):
+        doubts[letter] = max(doubts[letter], pushed[unit])
+        letter += letters[unit] != 0
+    doubt = 0.0
+    for letter in range(-count, count + 1):  # from the last letter to the first, and back
+        at = abs(letter)
+        doubt = doubts[at] = min(max(_carry(doubt, gaps[at] * (letter < 0), periods[at]), doubts[at]), most_doubt)
+
+    bounds, widths = np.empty((2, len(letters) + 1, 2), np.int64), np.empty(len(letters) + 1, np.int64)
+    letter = 0
+    for unit in range(len(widths)):
+        wide = widths[unit] = margin + int(min(margin / 3, 1) * doubts[letter])
+        for part in range(2):
+            before, after = max(letter - wide, 0), min(letter + wide, count)
+            first = places[before] - wide
+            bounds[part, unit, 0] = min(guesses[before], times[first]) if before > 0 and first > 0 else 0
+            bounds[part, unit, 1] = max(guesses[after], times[min(places[after] + wide, heard)])
+            wide -= 1 + wide // 4
         letter += unit < len(letters) and letters[unit] != 0
-    return corridor
+    return bounds, widths
+
+
+@inline
+def _carry(doubt: float, gap: float, period: float) -> float:
+    """In a refrain, a line too many or too few may belong at any turn. So there doubt adds up, and does not fade."""
+    if 2 * doubt < period:
+        return doubt - _FADING
+    return doubt + gap if 2 * gap >= period else doubt
+
+
+@in_place
+def _push(arcs: np.ndarray, steps: np.ndarray, inner: np.ndarray, widths: np.ndarray, pushed: np.ndarray) -> bool:
+    is_near = False
+    for step in steps:
+        unit, is_spelled = arcs[step.arc].unit, arcs[step.arc].reading >= UNSETTLED and step.start < step.end
+        if is_spelled and (step.end < inner[unit, 0] or step.start > inner[unit, 1]):
+            pushed[unit], is_near = 3 * widths[unit], True
+    return is_near
