@@ -96,9 +96,8 @@ class Cutter:
                 text = escape(" ".join(text.replace("|", " ").split()))  # it has no quoting
                 file.write(f"{Path(name).stem}|{text}|{text}\n")
             else:
-                file.write(
-                    json_line({"audio_filepath": name, "duration": round(seconds, 3), "text": text} | origin).decode()
-                )
+                line = {"audio_filepath": name, "duration": round(seconds, 3), "text": text} | origin
+                file.write(json_line({key: value for key, value in line.items() if value != ""}).decode())
 
         return list_clip
 

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -49,17 +48,14 @@ def export_job(
     for name, value in _given(min_confidence=min_confidence, min_match=min_match).items():
         check_number(name, value, most=1)
     _check_options(job, manifest, format, spoken, keep_rejected, cutting)
-    if spoken and isinstance(manifest, Folder):
-        target: Manifest = replace(manifest, ignores_subtitles=True)
-    else:
-        target = manifest
-    transcript = _lone_transcript(target) if format in TEXT_FORMATS else None
-    suffixes = OTHER_SUFFIXES.get(format) or _own_suffixes(manifest) + (
-        (transcript.suffix.lower(),) if transcript else ()
-    )
+    is_folder, transcript = format in ("clips", "textgrid"), None
+    target, suffixes = manifest, OTHER_SUFFIXES.get(format) or _own_suffixes(manifest)
+    if isinstance(manifest, Folder) and format in TEXT_FORMATS:
+        target = replace(manifest, ignores_subtitles=spoken)
+        transcript = target.lone_transcript()
+        suffixes += (transcript.suffix.lower(),) if transcript else ()
+        is_folder = not transcript or transcript.suffix.lower() != output.suffix.lower()
     check_suffix(output, suffixes, f"this is the {format} export of {manifest.path.name}")
-    transcript = transcript if transcript and transcript.suffix.lower() == output.suffix.lower() else None
-    is_folder = format in ("clips", "textgrid") or (format in TEXT_FORMATS and isinstance(manifest, Folder))
     counts = Counter(rows=0, corrected=0, failed=0)
 
     def passing(rejected: Rejected) -> Iterator[tuple[int, Marked]]:
@@ -80,7 +76,7 @@ def export_job(
                     continue
             yield number, _as_spoken(item) if spoken else item
 
-    with creating(output) as scratch, rejecting(output, scratch, is_folder and not transcript) as rejected:
+    with creating(output) as scratch, rejecting(output, scratch, is_folder, keep_rejected) as rejected:
         items = (item for _, item in passing(rejected))
         if format == "clips":
             cutter = Cutter(orthography, **cutting, **_given(min_confidence=min_confidence))
@@ -91,7 +87,7 @@ def export_job(
             write_textgrids(items, scratch)
         elif format.endswith("ctm"):
             write_ctm(items, scratch, tier="words" if format == "ctm" else "letters")
-        elif transcript:
+        elif transcript and not is_folder:
             scratch.touch()
             for item in items:
                 write_transcript(scratch, transcript, item.row.text if item.text is None else item.text)
@@ -121,18 +117,10 @@ def _check_options(
 
 
 def _own_suffixes(manifest: Manifest) -> tuple[str, ...]:
-    if isinstance(manifest, Folder):
-        return "", manifest.path.suffix.lower() if manifest.path.is_dir() else ""
+    if isinstance(manifest, Folder) and manifest.path.is_file():
+        return ("",)
     delimited = (".txt", ".tsv" if manifest.delimiter == "\t" else ".csv") if isinstance(manifest, Table) else ()
     return manifest.path.suffix.lower(), *manifest.suffixes, *delimited
-
-
-def _lone_transcript(manifest: Manifest) -> Path | None:
-    """The transcript of a corpus of one recording, which can be exported without that recording."""
-    match list(islice(manifest, 2)) if isinstance(manifest, Folder) else None:
-        case [Row(content=dict()) as row] if isinstance(manifest, Folder):
-            return manifest.transcript(row.audio)
-    return None
 
 
 def _bar(item: Marked, format: str, min_confidence: float | None, min_match: float | None) -> Bar:
@@ -142,9 +130,7 @@ def _bar(item: Marked, format: str, min_confidence: float | None, min_match: flo
         return Bar(0, 0, False)
     # Times leave an unread passage out, and subtitles are no record of every word.
     manifest = item.row.manifest
-    has_cues = (
-        item.text is not None and isinstance(manifest, Folder) and is_subtitles(manifest.transcript(item.row.audio))
-    )
+    has_cues = item.text and isinstance(manifest, Folder) and is_subtitles(manifest.transcript(item.row.audio))
     is_strict = min_match is None and format == "manifest" and not has_cues
     return Bar(min_confidence or 0, MIN_MATCH if min_match is None else min_match, is_strict)
 

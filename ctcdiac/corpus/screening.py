@@ -93,7 +93,7 @@ def rejected_path(output: Path, is_folder: bool) -> Path:
 
 
 @contextmanager
-def rejecting(output: Path, scratch: Path, is_folder: bool) -> Iterator[Rejected]:
+def rejecting(output: Path, scratch: Path, is_folder: bool, is_unused: bool) -> Iterator[Rejected]:
     """The second file of an `output` that is being made at `scratch`. It is kept only if it has a line."""
     path = rejected_path(output, is_folder)
     with tempfile.TemporaryFile(dir=scratch.parent) as file:
@@ -103,7 +103,7 @@ def rejecting(output: Path, scratch: Path, is_folder: bool) -> Iterator[Rejected
         if size and is_folder:
             with (scratch / path.name).open("wb") as copy:
                 shutil.copyfileobj(file, copy)
-        elif path.is_file():  # an earlier export's, which a user may have edited
+        elif path.is_file() and not is_unused:  # an earlier export's, which a user may have edited
             if path.read_bytes() != file.read():
                 raise InputError(f"{path} exists, from another export: remove it, or choose another output")
         elif size:

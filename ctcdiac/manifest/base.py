@@ -99,6 +99,9 @@ class Manifest(ABC):
                 return
             except InputError as error:
                 errors.append(error)
+        for audio in filter(os.path.isfile, (self.path.with_suffix(suffix) for suffix in AUDIO_SUFFIXES)):
+            if self.path.suffix.lower() == ".txt":
+                raise InputError(f"{self.path} is no manifest. If it is the text of {audio.name}, pass that recording")
         raise errors[0] if errors else InputError(f"{self.path} has no rows")
 
     def lines(self) -> Iterator[tuple[int, str]]:

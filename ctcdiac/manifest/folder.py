@@ -6,6 +6,7 @@ import shutil
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 
 from ..errors import InputError
@@ -58,6 +59,13 @@ class Folder(Manifest):
             names = " and ".join(path.name for path in found)
             raise InputError(f"it could be {names}: name the right one {audio.stem}{found[0].suffix}")
         return found[0] if found else audio.with_suffix(".txt")
+
+    def lone_transcript(self) -> Path | None:
+        """The transcript, if there is only one recording."""
+        match list(islice(self, 2)):
+            case [Row(content={"audio_filepath": name})]:
+                return self.transcript(self.folder / name)
+        return None
 
     def _subtitles_in_languages(self, folder: Path) -> dict[str, list[Path]]:
         if folder not in self._in_languages:

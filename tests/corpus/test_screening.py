@@ -86,4 +86,5 @@ def test_the_second_file_is_never_overwritten(capsys):
         Path("new.jsonl").unlink()
     assert ctcdiac("export", OUT, "-o", "new.jsonl", "--min-match", 0) == 1
     assert "from another export" in capsys.readouterr().err and not Path("new.jsonl").exists()
+    assert ctcdiac("export", OUT, "-o", "new.jsonl", "--keep-rejected") == 0
     assert numbers("new.jsonl.rejected.jsonl") == [2, 3]

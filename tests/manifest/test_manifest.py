@@ -200,6 +200,13 @@ def test_folder(saved, tmp_path):
     assert clips(tmp_path) == [("a/1.flac", "ذهب"), ("b.WAV", "كتب")]
 
 
+def test_one_recording_is_a_corpus_and_its_text_is_not(saved):
+    audio, text = saved("", "book.mp3"), saved("كتب، ثم ذهب\nوعاد\n", "book.txt")
+    assert clips(audio) == [("book.mp3", "كتب، ثم ذهب\nوعاد")]
+    with pytest.raises(InputError, match=r"text of book\.mp3, pass that recording"):
+        read_manifest(text)
+
+
 def test_options_name_other_columns(saved):
     path = saved("Export\nclip;text;Said\na.wav;x;كتب\n")
     assert clips(path, audio_column="clip", text_column="said") == [("a.wav", "كتب")]
