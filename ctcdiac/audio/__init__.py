@@ -8,6 +8,7 @@ import numpy as np
 from ..errors import AudioError, InputError, check_number
 from .arrays import is_rate, read_array, unwrap
 from .files import join, read_file
+from .stored import Stored
 
 __all__ = ["is_rate", "load_audio"]
 
@@ -21,6 +22,7 @@ def load_audio(
     sampling_rate: int | None = None,
     offset: float = 0.0,
     duration: float | None = None,
+    lazy: bool = False,
 ) -> np.ndarray:
     """Mono float32 samples at `target_rate`, with full scale at 1.
 
@@ -31,6 +33,7 @@ def load_audio(
         sampling_rate: The rate of an array or tensor. Everything else states its own.
         offset: Where to start, in seconds.
         duration: How much to take at most, in seconds. None is all the rest. Taking over 10 hours raises.
+        lazy: Let a long file's samples be `Stored` on disk. Only `len`, slices and `np.asarray` then work on them.
 
     >>> load_audio(np.zeros((2, 44100), np.int16), 16000, sampling_rate=44100, offset=0.5).shape
     (8000,)
@@ -43,12 +46,12 @@ def load_audio(
     audio, sampling_rate = unwrap(audio, sampling_rate)
     name = os.fsdecode(audio) if isinstance(audio, str | os.PathLike) else "the audio"
     if isinstance(audio, str | os.PathLike | bytes | bytearray | memoryview) or hasattr(audio, "read"):
-        samples = read_file(audio, name, target_rate, offset, duration, join)
+        samples = read_file(audio, name, target_rate, offset, duration, lambda blocks, _: join(blocks, lazy=lazy))
     else:
         samples = read_array(audio, sampling_rate, target_rate, offset, duration)
-    if not samples.size:
+    if not len(samples):
         raise AudioError(f"{name} has no samples" + (f" after {offset:g} s" if offset else ""))
-    peak = max(samples.max(), -samples.min())
+    peak = samples.peak if isinstance(samples, Stored) else max(samples.max(), -samples.min())
     if not peak < 2**32:
         raise AudioError(f"{name} has samples that are NaN or infinite, or too large to be sound")
     if peak > 128:  # PCM values, whose bit depth a float or a wide integer does not tell

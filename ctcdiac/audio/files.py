@@ -5,6 +5,7 @@ import itertools
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
+from pathlib import Path
 from typing import Any
 
 import av
@@ -16,8 +17,10 @@ from ..errors import AudioError, check_duration
 from .arrays import at_full_scale
 from .damage import decode
 from .mixer import Mixer
+from .stored import Stored, store
 
 BLOCK = 1 << 16  # samples converted at a time, so that a long file is never held at its own rate
+MOST_HELD = 1 << 26  # bytes of samples, where they may be stored instead: 17 minutes at 16 kHz
 SAMPLE_TYPES = {"u8": "u1", "s16": "i2", "s32": "i4", "s64": "i8", "flt": "f4", "dbl": "f8"}
 RUN_UP = 1.0  # seconds decoded before a segment: a lossy frame depends on the ones before it
 # Tags are often in a legacy encoding. PyAV 19 accepts those, and no longer takes this argument.
@@ -71,10 +74,12 @@ def _open(source: Any, name: str) -> Iterator[Any]:
         yield file
 
 
-def join(blocks: Iterator[np.ndarray], rate: int) -> np.ndarray:
+def join(blocks: Iterator[np.ndarray], *, lazy: bool, folder: Path | None = None) -> np.ndarray | Stored:
     buffer = bytearray()  # it grows in place, where `np.concatenate` would need twice the memory
     for block in blocks:
         buffer += block.data
+        if lazy and len(buffer) > MOST_HELD:
+            return store(itertools.chain([np.frombuffer(buffer, np.float32)], blocks), folder)
     return np.frombuffer(buffer, np.float32)
 
 

@@ -15,7 +15,7 @@ SILENCE = -100.0
 PAUSE, ONSET_PAUSE = 12, 3  # the least quiet that ends a word, and that begins one: a stop consonant is silent too
 HELD, ONSET = 600, 25  # the most that a word sounds after its last token, and before its first
 JOINED = 8  # the same, where it runs into other speech
-NEARBY = 50
+NEARBY, BLOCK = 50, 6000
 
 
 class Levels(NamedTuple):
@@ -29,10 +29,10 @@ class Levels(NamedTuple):
 
 
 def levels(samples: np.ndarray, rate: int) -> Levels:
-    """Of mono floats, which are not copied. A constant offset is no sound."""
+    """Of mono floats, which may be `Stored`."""
     size = rate // 100
-    frames = samples[: len(samples) // size * size].reshape(-1, size)
-    power = np.einsum("ij,ij->i", frames, frames) / size - (np.einsum("ij->i", frames) / size) ** 2
+    blocks = (np.asarray(samples[start : start + BLOCK * size]) for start in range(0, len(samples), BLOCK * size))
+    power = np.concatenate([np.zeros(0, np.float32), *(_power(block, size) for block in blocks)])
     smooth = power.copy()  # over three steps, or a low voice would flicker with its own pitch
     smooth[1:-1] = (power[:-2] + power[1:-1] + power[2:]) / 3
     return Levels(10 * np.log10(np.maximum(smooth, 10 ** (SILENCE / 10))), size / rate)
@@ -68,6 +68,12 @@ def cover_sound(words: Sequence[Word], extra: Sequence[Word], sound: Levels) -> 
     for word in said:
         if word.letters:
             word.letters[0].start, word.letters[-1].end = word.start, word.end
+
+
+def _power(samples: np.ndarray, size: int) -> np.ndarray:
+    """Each step's variance, since a constant offset is no sound. `var` is slower."""
+    frames = samples[: len(samples) // size * size].reshape(-1, size)
+    return np.einsum("ij,ij->i", frames, frames) / size - (np.einsum("ij->i", frames) / size) ** 2
 
 
 def _is_said(word: Word) -> bool:

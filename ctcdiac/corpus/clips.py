@@ -1,7 +1,6 @@
 """A job's recordings as a training set: short WAV files, with what is said in each."""
 
 import csv
-import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -10,7 +9,8 @@ from typing import Any, TextIO
 
 from tqdm import tqdm
 
-from ..audio.recording import Recording
+from ..audio.recording import Recording, read_recording
+from ..audio.word_times import levels
 from ..errors import AudioError, InputError, check_number
 from ..manifest.embedded import audio_at
 from ..manifest.folder import CLIPS_MARKER
@@ -55,21 +55,20 @@ class Cutter:
         counts: dict[str, float] = defaultdict(float)
         shape = "{l_bar}{bar}| {n:.0f}/{total:.0f} s [{elapsed}<{remaining}]"
         with (
-            tempfile.TemporaryFile(dir=folder) as spool,  # not in /tmp, which may be memory
             (folder / LAYOUTS[self.layout]).open("w", encoding="utf-8", errors="replace", newline="") as file,
             tqdm(desc="Cutting", total=total + 1, bar_format=shape, delay=1, mininterval=1, leave=False) as progress,
         ):
             list_clip = self._lister(file)
             for number, item in rows:
                 try:
-                    recording = _read(item, spool, lambda done: progress.update(min(done, total - progress.n)))
+                    recording = _read(item, folder, lambda done: progress.update(min(done, total - progress.n)))
                 except AudioError as error:
                     rejected.add(number, item, str(error))
                     counts["rejected"] += 1
                     continue
                 counts["seconds"] += recording.seconds
                 limits = self.min_seconds, self.max_seconds, self.min_confidence
-                for start, end, text, reason in plan(item.record, recording.levels(), self.orthography, *limits):
+                for start, end, text, reason in plan(item.record, levels(*recording), self.orthography, *limits):
                     offset, seconds = round(item.row.offset + start, 3), round(end - start, 3)
                     counts[f"{reason or 'clip'}_seconds"] += seconds
                     if reason:
@@ -102,9 +101,9 @@ class Cutter:
         return list_clip
 
 
-def _read(item: Marked, spool: Any, advance: Callable[[float], Any]) -> Recording:
+def _read(item: Marked, folder: Path, advance: Callable[[float], Any]) -> Recording:
     row, seconds = item.row, item.record["seconds"]
-    recording = Recording(audio_at(row.audio), row.offset, seconds if row.duration else None, spool, advance)
+    recording = read_recording(audio_at(row.audio), row.offset, seconds if row.duration else None, folder, advance)
     if abs(recording.seconds - seconds) > SAME_LENGTH:
         raise AudioError(
             f"{row.audio_name} has changed since the job: it has {recording.seconds:.1f} s, not {seconds:.1f}"

@@ -179,16 +179,16 @@ class Row:
                 return self._seconds("duration") or None
         return None
 
-    def samples(self, rate: int) -> np.ndarray:
-        """The clip, as mono samples at `rate`."""
+    def samples(self, rate: int, *, lazy: bool = False) -> np.ndarray:
+        """The clip, as mono samples at `rate`. `lazy` is `load_audio`'s."""
         from ..audio import LONGEST, load_audio  # here, so that reading texts needs no PyAV
 
         audio, duration = self.embedded or audio_at(self.audio), self.duration
         if duration is None or duration >= LONGEST:
-            return load_audio(audio, rate, offset=self.offset)
+            return load_audio(audio, rate, offset=self.offset, lazy=lazy)
         # With no offset, a file that ends just after its duration is whole: the figure was rounded.
         rounding = 0 if self._seconds("offset") is not None else 0.25 if duration % 1 else 1
-        samples = load_audio(audio, rate, offset=self.offset, duration=duration + rounding)
+        samples = load_audio(audio, rate, offset=self.offset, duration=duration + rounding, lazy=lazy)
         return samples if len(samples) < round((duration + rounding) * rate) else samples[: round(duration * rate)]
 
     def get(self, name: str) -> Any:

@@ -45,7 +45,9 @@ def left_out():
     return [(line["reason"], line.get("text")) for line in load_rows(Path("clips/rejected.jsonl"))]
 
 
-def test_each_sentence_is_a_clip_with_all_its_sound(capsys):
+@pytest.mark.parametrize("most_held", [1000, 10**9])
+def test_each_sentence_is_a_clip_with_all_its_sound(capsys, monkeypatch, most_held):
+    monkeypatch.setattr("ctcdiac.audio.files.MOST_HELD", most_held)
     book()
     assert ctcdiac("export", OUT, "--format", "clips", "-o", "clips") == 0
     assert texts() == [f"{sentence}." for sentence in SENTENCES]
