@@ -118,10 +118,12 @@ def _row_key(line: Row) -> tuple:
     match tuple(map(line.get, ("row_hash", "seconds", "job_row"))):
         case (str(), int() | float(), int() | float() | None) as key:
             return key
-    raise line.error("a correction needs the 'row_hash', 'seconds' and 'job_row' of the row that it corrects")
+    raise line.error("a correction needs the 'row_hash' of its row as text, and its 'seconds' and 'job_row' as numbers")
 
 
 def _parse(line: Row, order: int) -> Correction:
+    if line.get("text") is None:
+        raise line.error("a correction needs a 'text'")
     version = line.get("corrections_format")
     if version is None:  # its other fields may be its manifest's
         return Correction(line, (0, order), may_reword=True)

@@ -133,7 +133,7 @@ def _with_spoken(word: Record, old_text: str, orthography: Orthography) -> Recor
             continue
         for before, after, index in zip(old[i:i_end], new[i:i_end], slots[j:j_end], strict=False):
             options = orthography.split(orthography.strip(forms[index]))[0].written
-            if before.text != after.text and after.reading < len(options):
+            if before.reading != after.reading and after.reading < len(options):
                 forms[index] = options[after.reading] or forms[index]
     return word | {"spoken": "".join(forms)}
 

@@ -71,6 +71,8 @@ def test_a_slip_is_refused_by_its_line(make, text, cause, capsys):
         ({"text": "كَتَبَ"}, "lacks ' عُمَرُ' at the end"),
         ({"text": "كَتَبَ عُمَرُ."}, r"adds '\.' at the end"),
         ({"text": ""}, "'text' is empty"),
+        ({"text": None}, "needs a 'text'"),
+        ({"job_row": "1"}, "as numbers"),
         ({"job_row": 2}, "for no row"),
         ({"job": "other.jsonl 0"}, "for another job"),
         ({"corrections_format": 3}, "this ctcdiac reads 2"),
@@ -163,6 +165,7 @@ def test_a_folder_gives_every_file_of_this_job_and_no_other():
 
 def test_new_marks_reach_a_word_that_was_said_in_other_letters():
     assert revised("اَحْمَدُ", "اُحْمَدَ", ARABIC, spoken="أَحْمَدُ")["spoken"] == "أُحْمَدَ"
+    assert revised("بَاباً", "بَابا", ARABIC, spoken="بَابًا")["spoken"] == "بَابا"
 
 
 @pytest.mark.parametrize("code", LANGUAGES)

@@ -335,6 +335,19 @@ def test_a_long_recording_pauses_seeks_and_opens_readings_at_the_word(context, j
     assert 0 < tab.find(".marks:not(:empty)").count() < 4
 
 
+def test_far_clips_of_many_come_into_view_and_a_visit_resumes_at_the_first_unchecked(context, job):
+    [row] = load_rows(rewritten(job, "كَتَبَ عُمَرُ", doubtful=["رُ"]))
+    tab = Tab(context, save_rows(job, [row | {"seconds": 0}] * 150))
+    tab.press("b", "b")
+    assert tab.highlighted(".cursor") == "ر" and tab.is_on_screen("#picker")
+    expect(tab.find("article.current h2")).to_contain_text("Row 150")
+    tab.press("n", *"c" * 12)
+    tab = Tab(context, job)
+    expect(tab.find("#progress")).to_have_text("12 of 150 clips checked")
+    expect(tab.find("article.current h2")).to_contain_text("Row 13")
+    assert tab.is_on_screen("article.current")
+
+
 @pytest.mark.parametrize(
     ("language", "text", "letter", "reading", "corrected"),
     [
@@ -407,6 +420,8 @@ def test_a_notebook_shows_one_result_and_its_readings(context):
     frame = page.frame_locator("iframe")
     assert frame.locator(".reference p").text_content() == '"كُتُبُ"'
     assert frame.locator("button:visible").all_text_contents() == ["Play"]
+    bar, text = (frame.locator(part).bounding_box() for part in (".bar", ".text"))
+    assert bar["y"] + bar["height"] <= text["y"]
     frame.locator(".text").press("Enter")
     frame.get_by_role("button", name="damma").click()
     assert frame.locator(".text").text_content() == SENTENCES[0]

@@ -272,7 +272,7 @@ for (let i = 0; i < cards.length; i += BATCH) find("main").append(make("div", "b
 if (data.job) addJob(data.job);
 else {
   document.body.className = "notebook";
-  new ResizeObserver(() => frameElement && (frameElement.style.height = `${document.body.offsetHeight + 24}px`)).observe(document.body);
+  new ResizeObserver(() => frameElement && (frameElement.style.height = `${document.body.offsetHeight + 2}px`)).observe(document.body);
 }
 if (data.clips.length) enter(data.clips.find((clip) => !clip.checked) ?? data.clips[0]);
 if (current?.index) current.article.scrollIntoView({ block: "center" });
