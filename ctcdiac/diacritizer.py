@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from itertools import compress
 from typing import Any
 
@@ -12,18 +12,24 @@ import numpy as np
 from .acoustic import AcousticModel, chunks
 from .acoustic.loading import load_model
 from .audio import load_audio
+from .audio.word_times import Levels, cover_sound, levels
 from .errors import InputError, check_number
 from .languages import get_language, get_orthography, language_for
 from .lattice import Lattice, Prior, build_lattice
 from .lattice.build import check_text
 from .lattice.prior import check_prior
 from .lattice.spelling import get_speller
+from .lexicon import Lexicon, as_lexicon
 from .orthography import Orthography
 from .result import Result, Word
 from .search import posterior_decode
 from .search.extra import free_words
 from .search.inputs import as_matrix, normalize, read_frames
 from .search.pruning import frames_needed
+from .spoken.choice import choose_forms
+from .spoken.retype import retype
+from .spoken.transcript import read_transcript, standard_text
+from .spoken.unspelled import place_unspelled
 from .text_only import typed_posteriors, unspoken_result
 from .vocabulary import fold
 
@@ -48,6 +54,7 @@ class Diacritizer:
         device: Where the acoustic model runs; by default a GPU if there is one.
         prior_weight: How much the prior counts against the audio.
         min_confidence: Letters less certain than this get no new marks.
+        lexicon: The whole readings that some words may have: a mapping from word to readings, or a file's path.
     """
 
     def __init__(
@@ -60,6 +67,7 @@ class Diacritizer:
         *,
         prior_weight: float = PRIOR_WEIGHT,
         min_confidence: float = 0.0,
+        lexicon: Any = None,
     ) -> None:
         language = language_for(model, language)
         self.language = get_language(language)
@@ -73,6 +81,7 @@ class Diacritizer:
         check_number("prior_weight", prior_weight)
         check_number("min_confidence", min_confidence, most=1)
         self.pausal, self.prior_weight, self.min_confidence = pausal, prior_weight, min_confidence
+        self.lexicon = None if lexicon is None else as_lexicon(lexicon, self.orthography)
         self.model: Any = None if model is False else load_model(model, language=language, device=device)
         # A model that writes another language's marks would find nothing to mark, and say nothing.
         if self.model is not None and any(map(self.orthography.attaches, fold("".join(self.model.vocabulary.tokens)))):
@@ -89,35 +98,61 @@ class Diacritizer:
         if audio is None:
             return self._read(text)
         self._lattice(text)  # fail before listening
-        return self.decode(self.log_probs(audio, sampling_rate), text)
+        log_probs, loudness = self._listen(audio, sampling_rate)
+        return self.decode(log_probs, text, loudness)
 
     def transcribe(self, audio: Any, sampling_rate: int | None = None) -> Result:
         """The model's own words for `audio`, marked as any text is."""
-        lattice, log_probs = self._lattice(""), self.log_probs(audio, sampling_rate)
-        rows = read_frames(as_matrix(log_probs, lattice, self.model.frame_duration), lattice.graph).rows
-        words = free_words(lattice.graph, rows, range(len(log_probs)), self.model.frame_duration)
-        return self.decode(log_probs, self.orthography.strip(" ".join(word.text for word in words)))
+        log_probs, loudness = self._listen(audio, sampling_rate)
+        return self.decode(log_probs, None, loudness)
 
     def log_probs(self, audio: Any, sampling_rate: int | None = None) -> np.ndarray:
         """The acoustic model's output, [frames, tokens]."""
-        samples = load_audio(audio, self._listener.sampling_rate, sampling_rate=sampling_rate)
-        return chunks.log_probs(self.model, samples)
+        return self._listen(audio, sampling_rate)[0]
 
-    def decode(self, log_probs: np.ndarray, text: str) -> Result:
-        """Mark `text`, given the acoustic model's output."""
-        lattice, frame_duration = self._lattice(text), self.model.frame_duration
-        scaled = normalize(as_matrix(log_probs, lattice, frame_duration), ACOUSTIC_SCALE)
+    def decode(self, log_probs: np.ndarray, text: str | None, loudness: Levels | None = None) -> Result:
+        """Mark `text`, or with None the model's own words, given the acoustic model's output.
+
+        With the recording's `audio.word_times.levels`, each word's times cover its sound.
+        """
+        empty, frame_duration = self._lattice(""), self.model.frame_duration
+        scaled = normalize(as_matrix(log_probs, empty, frame_duration), ACOUSTIC_SCALE)
+
+        @cache
+        def own_words() -> list[Word]:
+            rows = read_frames(as_matrix(log_probs, empty, frame_duration), empty.graph).rows
+            return free_words(empty.graph, rows, range(len(scaled)), frame_duration)
+
+        if text is None:
+            text = self.orthography.strip(" ".join(word.text for word in own_words()))
+        transcript = read_transcript(check_text(text), self.language, self.lexicon)
+        choose_forms(transcript, scaled, self.model.vocabulary, self.language)
+        standard = standard_text(transcript)
         search = partial(posterior_decode, scaled, frame_duration=frame_duration)
-        if frames_needed(lattice.graph.arcs) <= len(scaled):
+        lattice = self._lattice(standard)
+        result = self._mark(standard, lattice, search, len(scaled))
+        if self.orthography.strip(text) != text:
+            self._check_typed(standard, result, search)
+        place_unspelled(result.words, lattice.graph, own_words)
+        retype(text, transcript, result, self.orthography)
+        if loudness is not None:
+            cover_sound(result.words, result.extra, loudness)
+        return result
+
+    def _listen(self, audio: Any, sampling_rate: int | None) -> tuple[np.ndarray, Levels]:
+        """All that is needed of the samples, which take far more memory."""
+        samples = load_audio(audio, self._listener.sampling_rate, sampling_rate=sampling_rate)
+        return chunks.log_probs(self.model, samples), levels(samples, self.model.sampling_rate)
+
+    def _mark(self, text: str, lattice: Lattice, search: Callable[..., Result], frames: int) -> Result:
+        if frames_needed(lattice.graph.arcs) <= frames:
             weights = self._weights(text) if self.prior else None
         else:  # the prior is slow on a long text, and has no say in a refusal
             weights = self._weights_where_read(text, search(lattice, min_heard=LEAST_HEARD).words)
         weights, revise = self._with_rules(text, weights, self.pausal)
-        lattice = lattice if weights is None else self._lattice(text, weights)
-        result = search(lattice, min_confidence=self.min_confidence, min_heard=LEAST_HEARD, revise=revise)
-        if self.orthography.strip(text) != text:
-            self._check_typed(text, result, search)
-        return result
+        if weights is not None or self.lexicon:
+            lattice = self._lattice(text, weights, self.lexicon)
+        return search(lattice, min_confidence=self.min_confidence, min_heard=LEAST_HEARD, revise=revise)
 
     def _check_typed(self, text: str, result: Result, search: Callable[..., Result]) -> None:
         """Listen again to the text without its marks, and give each typed letter what was found for it.
@@ -148,13 +183,19 @@ class Diacritizer:
     def _read(self, text: str) -> Result:
         if not self.prior or self.pausal:
             raise InputError("without audio, only a text prior can choose the marks, and no ending can be pausal")
-        slots = self.orthography.slots(check_text(text))
-        weights = self._weights(text)
-        posteriors = typed_posteriors(slots, weights / self.prior_weight)
+        transcript = read_transcript(check_text(text), self.language, self.lexicon)
+        for word in transcript:
+            if word.has_digits:  # only a speaker can tell a number's case and gender
+                word.take_as_typed(self.orthography)
+        standard = standard_text(transcript)
+        units, weights = self.orthography.split(standard), self._weights(standard)
+        posteriors = typed_posteriors(units, weights / self.prior_weight)
         readings = posteriors.argmax(axis=1)
         if self.language.rules:
-            posteriors, readings = self.language.rules(text, weights, False, self._ask).choose(posteriors)
-        return unspoken_result(self.orthography.split(text), posteriors, readings, self.min_confidence)
+            posteriors, readings = self.language.rules(standard, weights, False, self._ask).choose(posteriors)
+        result = unspoken_result(units, posteriors, readings, self.min_confidence, self.lexicon)
+        retype(text, transcript, result, self.orthography)
+        return result
 
     @property
     def _listener(self) -> AcousticModel:
@@ -166,8 +207,9 @@ class Diacritizer:
     def _ask(self) -> Callable[[str], np.ndarray] | None:
         return self._weights if getattr(self.prior, "heeds_marks", False) else None
 
-    def _lattice(self, text: str, weights: np.ndarray | None = None) -> Lattice:
-        return build_lattice(text, self._listener.vocabulary, language=self.orthography, prior=weights, tolerant=True)
+    def _lattice(self, text: str, weights: np.ndarray | None = None, lexicon: Lexicon | None = None) -> Lattice:
+        vocabulary = self._listener.vocabulary
+        return build_lattice(text, vocabulary, language=self.orthography, prior=weights, tolerant=True, lexicon=lexicon)
 
     def _with_rules(self, text: str, weights: Any, pausal: bool, typed: np.ndarray | None = None) -> tuple[Any, Any]:
         """The weights to search with, and `posterior_decode`'s `revise`."""

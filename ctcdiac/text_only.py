@@ -5,21 +5,30 @@ from itertools import groupby
 
 import numpy as np
 
+from .lexicon import Lexicon
 from .orthography import Unit
+from .orthography.base import open_readings
 from .result import Letter, Result, Word
 
 
-def typed_posteriors(slots: list[Unit], log_probs: np.ndarray) -> np.ndarray:
+def typed_posteriors(units: list[Unit], log_probs: np.ndarray) -> np.ndarray:
     """The prior's probabilities [slots, readings], among the readings that typed marks allow."""
-    allowed = np.full(log_probs.shape, -np.inf)
-    for row, unit in zip(allowed, slots, strict=True):
-        row[[reading for reading, form in enumerate(unit.written) if form]] = 0
-    scores = log_probs.astype(float).clip(min=-1e4) + allowed
+    is_open = np.reshape(open_readings(units, log_probs.shape[1]), log_probs.shape)
+    scores = np.where(is_open, log_probs.astype(float).clip(min=-1e4), -np.inf)
     return np.exp(scores - np.logaddexp.reduce(scores, axis=1, keepdims=True))
 
 
-def unspoken_result(units: list[Unit], posteriors: np.ndarray, readings: np.ndarray, min_confidence: float) -> Result:
+def unspoken_result(
+    units: list[Unit], posteriors: np.ndarray, readings: np.ndarray, min_confidence: float, lexicon: Lexicon | None
+) -> Result:
     """Its words have no times and were not heard, and their confidences are the prior's."""
+    slots = np.cumsum([0, *(bool(unit.letter) for unit in units)])
+    for entry in lexicon.find(units) if lexicon else ():
+        own = slice(slots[entry.units.start], slots[entry.units.stop])
+        whole = entry.readings[:, [bool(unit.letter) for unit in units[entry.units]]]
+        chances = np.take_along_axis(posteriors[own] + 1e-12, whole.T, axis=1).prod(axis=0) + 1e-300
+        readings[own] = whole[chances.argmax()]
+        posteriors[own] = np.tensordot(chances / chances.sum(), np.eye(posteriors.shape[1])[whole], 1)
     choices = zip(posteriors.tolist(), readings.tolist(), strict=True)
     text: list[str] = []
     words, offset = [], 0
@@ -35,6 +44,6 @@ def unspoken_result(units: list[Unit], posteriors: np.ndarray, readings: np.ndar
             text.append(form)
             offset += len(form)
         if not is_space:
-            confidence = math.prod(letter.confidence for letter in letters)
-            words.append(Word("".join(text[first:]), start, 0.0, 0.0, float(confidence), False, letters))
+            confidence, word = math.prod(letter.confidence for letter in letters), "".join(text[first:])
+            words.append(Word(word, start, 0.0, 0.0, float(confidence), False, letters, word))
     return Result("".join(text), np.log(posteriors[np.arange(len(readings)), readings]).sum(), words)

@@ -31,10 +31,11 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--prior-weight", type=float, help="how much the text prior counts against the audio")
     parser.add_argument("--pausal", action="store_true", help="write endings as they were said")
     parser.add_argument("--min-confidence", type=float, default=0.0, help="leave less certain letters bare")
+    parser.add_argument("--lexicon", metavar="FILE", help="on each line, a word and the readings that it may have")
     parser.add_argument("--device", help="cpu, cuda, ... (default: a GPU if there is one)")
 
 
 def model_options(args: argparse.Namespace) -> dict[str, Any]:
     """The keyword arguments for `Diacritizer`."""
-    names = ("model", "language", "prior", "prior_weight", "pausal", "min_confidence", "device")
+    names = ("model", "language", "prior", "prior_weight", "pausal", "min_confidence", "lexicon", "device")
     return {name: getattr(args, name) for name in names if getattr(args, name) is not None}

@@ -3,10 +3,13 @@
 import argparse
 import json
 import os
+import sys
 
 from ..errors import InputError
 from ..files import read_text
 from ._options import add_model_options, model_options
+
+_TEXT_SUFFIXES = (".txt", ".srt", ".vtt")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,17 +19,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("text", help="its transcript (default: the model's own words)").required = False
     parser.add_argument("-f", "--text-file", action="store_true", help="text names a UTF-8 file; - is standard input")
     parser.add_argument("--no-audio", action="store_true", help="let the text prior alone decide")
+    parser.add_argument("--spoken", action="store_true", help="print what was said, with numbers in words")
     parser.add_argument("--json", action="store_true", help="print words and letters with times and confidences")
     add_model_options(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     from ..corpus.batch import load_diacritizer
+    from ..manifest.subtitles import Subtitles, is_subtitles
 
     audio, text = _audio_and_text(args)
+    subtitles = Subtitles(text) if args.text_file and text and is_subtitles(text) else None
+    if args.text_file and text is not None:
+        text = subtitles.text if subtitles else read_text(text).removesuffix("\n")
     diacritizer = load_diacritizer(args.no_audio, **model_options(args))
     result = diacritizer.transcribe(audio) if text is None else diacritizer(audio, text)
-    print(json.dumps(result.to_dict(), ensure_ascii=False) if args.json else result.text)
+    if args.json or args.spoken:
+        print(json.dumps(result.to_dict(), ensure_ascii=False) if args.json else result.spoken)
+    elif subtitles:
+        sys.stdout.buffer.write(subtitles.marked(result.text).encode())  # with its own line ends
+    else:
+        print(result.text)
 
 
 def _audio_and_text(args: argparse.Namespace) -> tuple[str | None, str | None]:
@@ -40,14 +53,12 @@ def _audio_and_text(args: argparse.Namespace) -> tuple[str | None, str | None]:
     elif audio is None:
         raise InputError("give an audio file and its transcript, an audio file alone, or --no-audio and a text")
     elif text is None:
-        if args.text_file or audio.endswith(".txt"):
+        if args.text_file or audio.endswith(_TEXT_SUFFIXES):
             raise InputError("a text file needs an audio file before it, or --no-audio --text-file")
         if not os.path.exists(os.path.expanduser(audio)):
             raise InputError(f"{audio}: no such audio file. To mark a text that has no recording, pass --no-audio")
         return audio, None
-    if args.text_file:
-        return audio, read_text(text).removesuffix("\n")
-    if text.endswith(".txt") or ("." in text and os.path.isfile(text)):
+    if not args.text_file and (text.endswith(_TEXT_SUFFIXES) or ("." in text and os.path.isfile(text))):
         remedy = f"to read the transcript from it, pass --text-file {text}"
         is_swapped = audio is not None and not os.path.exists(audio)
         raise InputError(f"{text} looks like a file: {'the audio comes first' if is_swapped else remedy}")

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..orthography import Orthography
+from .forms import Ways
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,8 @@ class Language:
         prior: Loads its built-in text prior.
         rules: `rules(text, weights, pausal, ask, typed)` knows its endings and its spelling; see `arabic/rules.py`.
         standardize: Brings a marked text to the spelling that its models write.
+        spoken_forms: `spoken_forms(words)` gives the `Ways` in which each of a text's words may be said.
+        spelling_weights: `spelling_weights(text)` [units, readings] has the marks that a spelling rules out.
         prefixes: What may be joined before a lexicon's word, and the letters of that word which each one hides.
         label_weights: `label_weights(text, as_said, prior=None)` tells training which readings a transcript allows.
         synthetic_speech: `synthetic_speech(texts, count, rng)` gives marked phrases with their samples.
@@ -32,6 +35,8 @@ class Language:
     prior: Callable[[], Any] | None = None
     rules: Callable[..., Any] | None = None
     standardize: Callable[[str], str] = str
+    spoken_forms: Callable[[list[str]], list[Ways]] | None = None
+    spelling_weights: Callable[[str], Any] | None = None
     prefixes: Mapping[str, str] = field(default_factory=lambda: {"": ""})
     label_weights: Callable[..., Any] | None = None
     synthetic_speech: Callable[..., Any] | None = None

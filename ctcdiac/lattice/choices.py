@@ -1,26 +1,29 @@
 """A graph in which each word may be said in several ways, so that the best path chooses among them."""
 
+from collections.abc import Callable
+from functools import lru_cache
 from itertools import accumulate
 
 import numpy as np
 
-from ..orthography import Orthography
+from ..languages import Language
 from ..vocabulary import Vocabulary
 from .branches import NO_WEIGHTS, Fork, add_branches, spell_branch
-from .graph import Graph, Units
-from .join import join
+from .graph import ARC, BETWEEN, EMPTY, Graph, Units
+from .join import NO_DELIMITER_COST, join
 from .pieces import merge_pieces
 from .repeats import separate_repeats
-from .spelling import get_speller
+from .spelling import Speller, get_speller
 
 
 def choice_graph(
-    words: list[list[tuple[str, float]]], vocab: Vocabulary, orthography: Orthography
+    words: list[list[tuple[str, float]]], vocab: Vocabulary, language: Language
 ) -> tuple[Graph, list[int]]:
     """A tolerant graph, given each word's texts with their costs; and each word's first unit.
 
     Its units are the letters of the first texts. A path's "reading" of a word's first unit is the text that it took.
     """
+    orthography = language.orthography
     speller = get_speller(vocab, orthography)
     letters = ["".join(unit.letter for unit in orthography.slots(texts[0][0])) for texts in words]
     firsts = [0, *accumulate(len(word) + 1 for word in letters)][:-1]
@@ -29,8 +32,8 @@ def choice_graph(
     arcs = join(ids, inventory.kinds, inventory.arcs, NO_WEIGHTS, boundaries[:])[0]
 
     def branch(text: str, cost: float, index: int, units: range) -> np.ndarray:
-        arcs = spell_branch(text, speller, False)
-        arcs["weight"][arcs["source"] == 0] = -cost
+        arcs = _spell(text, speller, language.spelling_weights).copy()
+        arcs["weight"][arcs["source"] == 0] -= cost
         arcs["unit"] = units.start + arcs["unit"] * len(units) // (arcs["unit"].max(initial=0) + 1)
         arcs["reading"] = index
         return arcs
@@ -46,3 +49,12 @@ def choice_graph(
     units = Units(ids, inventory.kinds, inventory.forms, inventory.form_bounds)
     arcs, columns = separate_repeats(arcs, len(vocab)), speller.columns
     return Graph(arcs, stems, units, inventory.written, columns, speller.spellings, NO_WEIGHTS, 0.0, True, True), firsts
+
+
+@lru_cache(maxsize=1 << 10)
+def _spell(text: str, speller: Speller, weigh: Callable[[str], np.ndarray] | None) -> np.ndarray:
+    """The words of one text may run together, as any may in a tolerant lattice."""
+    arcs = spell_branch(text, speller, False, weigh(text) if weigh else NO_WEIGHTS)
+    passes = arcs[(arcs["reading"] == BETWEEN) & (arcs["token"] == speller.boundaries[True, False].delimiter)]
+    passes["token"], passes["weight"] = EMPTY, -NO_DELIMITER_COST
+    return np.concatenate([passes, arcs], dtype=ARC)

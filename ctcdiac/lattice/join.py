@@ -12,7 +12,7 @@ FILLER_ENTRY_COST = 5.0  # to begin speech that the text lacks
 FILLER_FRAME_COST = 0.25  # for each token frame of it; any dearer, and the words beside it stretch to take it in
 SKIPPED_WORD_COST = 4.0
 SKIPPED_LETTER_COST = 4.0
-NO_DELIMITER_COST = 3.0  # two words run together
+NO_DELIMITER_COST = 4.5  # two words run together; were it less than a skipped word, scraps would beat a whole one
 
 _ARCS_PER_BOUNDARY = 7  # at most
 _EDGE = 8  # an end of the text, as a bit beside those of the sounds

@@ -257,6 +257,11 @@ class Orthography:
         )
 
 
+def open_readings(units: list[Unit], width: int) -> list[list[bool]]:
+    """For each slot among `units`, the readings that its typed marks allow."""
+    return [[*map(bool, unit.written), *[False] * (width - len(unit.written))] for unit in units if unit.letter]
+
+
 def check_string(text: str) -> str:
     if not isinstance(text, str):
         raise InputError(f"text must be a string, got {type(text).__name__}")

@@ -17,6 +17,8 @@ LANGUAGE = Language(
     prior=Lazy(f"{__name__}.prior", "built_in"),
     rules=Lazy(f"{__name__}.rules", "Rules"),
     standardize=Lazy("ctcdiac.orthography.conventions", "standardize"),
+    spoken_forms=Lazy(f"{__name__}.spoken.ways", "spoken_forms"),
+    spelling_weights=Lazy(f"{__name__}.words", "spelling_weights"),
     prefixes={
         conjunction + preposition: hidden
         for preposition, hidden in {"": "", "ب": "", "ك": "", "ل": "", "لل": "ال"}.items()

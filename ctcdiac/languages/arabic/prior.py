@@ -10,6 +10,7 @@ import torch
 
 from ...orthography.arabic import ARABIC
 from ...orthography.base import check_string
+from ...runtime.int8 import use_int8
 from ...runtime.jit import COMPILED
 from ...runtime.layers import inference, replace
 from ...runtime.lstm import BiLSTM, FrozenBiLSTM
@@ -29,6 +30,7 @@ class TextPrior:
         self._network = load_network(folder).eval()
         if COMPILED:  # as plain Python, our own LSTM would take a second a letter
             replace(self._network, BiLSTM, FrozenBiLSTM)
+            use_int8(self._network)
 
     @inference()
     def __call__(self, text: str) -> np.ndarray:

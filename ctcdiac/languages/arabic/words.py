@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache, lru_cache
+from itertools import pairwise
 from unicodedata import category
 
 import numpy as np
@@ -11,6 +12,7 @@ from ...orthography.arabic import ARABIC, CLASSES, DAMMA, DAMMATAN, FATHA, FATHA
 SUKUN_UNHEARD = 0.01  # the share of "no mark" that goes to sukun, which sounds the same
 DOUBTFUL = 0.8  # two letters of a word that are less sure than this may belong to different readings
 MOST_QUESTIONS = 3  # to the prior, about one word
+MISSPELLED = 10.0  # nats, for a mark that its letter cannot have
 _LONGEST = 30  # letters; a longer run is no word that the prior knows
 _LEAST = 1e-30  # a model may be sure of what cannot be written
 _FORBIDDEN = 1e-60  # not zero, since typed marks stand whatever they are
@@ -54,6 +56,21 @@ def choose_words(
             letters = slice(starts[at], starts[at] + lengths[at])
             _follow_surest(words[at], likelihoods[letters], doubtful[letters], prior)
     return _decode(likelihoods, pairs, np.arange(len(alone)) - np.repeat(starts, lengths))
+
+
+def spelling_weights(text: str) -> np.ndarray:
+    """[units, readings]. A model may write أ for إ, or ى for ي, and still hear the vowel that tells them apart."""
+    letters = [unit.letter or _EDGE for unit in ARABIC.split(text)]
+    return np.array([_spelling_weights(*pair) for pair in pairwise([*letters, _EDGE])], "f4")
+
+
+@cache
+def _spelling_weights(letter: str, after: str) -> np.ndarray:
+    own = {"ا": _BARE | _with(FATHATAN), "ى": _BARE | _with(FATHATAN), "آ": _BARE, "إ": _with(KASRA, KASRATAN)}
+    legal = own.get(letter, ~_with(KASRA) if letter == "أ" and after != _EDGE else np.ones(len(CLASSES), bool))
+    if after in "ىة" and letter not in own:
+        legal = legal & _with(FATHA, FATHATAN)
+    return np.where(legal, 0, -MISSPELLED)
 
 
 def _follow_surest(

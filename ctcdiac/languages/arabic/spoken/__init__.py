@@ -1,0 +1,1 @@
+"""From Arabic as people type it to the standard words that they may have said."""
