@@ -2,8 +2,6 @@
 
 import json
 import pickle
-import re
-
 import numpy as np
 import pytest
 from speech import BARE, SENTENCE, VOCABULARY, Deaf, every_search, random_text, say, tokens_of
@@ -100,16 +98,17 @@ def test_a_misheard_word_is_heard_between_its_neighbours_but_not_found_in_a_long
 
 @pytest.mark.parametrize("unread", [20, 3000], ids=["a longer text", "a text that cannot fit"])
 def test_a_chapter_is_marked_and_the_rest_is_not(unread):
-    # Without the letters of abbreviations and stretches, which `match` counts as they would be said.
-    before, after = (re.sub(r"(.)\1|[ئءلصعضمح]", "ظ", ARABIC.strip(random_text(unread, seed))) for seed in (1, 2))
-    before, after = (text.replace("ظظ", "ظز").replace("ة", "ت").replace("س", "ش") for text in (before, after))
+    # `match` counts letters as they would be said, so these words have no abbreviation, stretch or loose hamza.
+    texts = (ARABIC.strip(random_text(2 * unread, seed)).split() for seed in (1, 2))
+    before, after = (" ".join(w for w in text if 3 < len(w) == len({*w} - {*"ئءة"})) for text in texts)
     result = decode(" ".join([SENTENCE] * 3), f"{before} {BARE} {BARE} {BARE} {after}", prior=True)
     assert result.text == f"{before} {SENTENCE} {SENTENCE} {SENTENCE} {after}"
     assert result.match == pytest.approx(102 / len(ARABIC.slots(result.text)))
 
 
 def test_a_word_is_not_pieced_together_from_unread_ones():
-    assert decode(SENTENCE, f"كت زفغ ب شخظ {BARE}").text == f"كت زفغ ب شخظ {SENTENCE}"
+    unread = "غظش كت زفغ ب شخظ"
+    assert decode(SENTENCE, f"{unread} {BARE}").text == f"{unread} {SENTENCE}"
 
 
 def test_texts_that_only_share_a_phrase_are_refused():
