@@ -1,7 +1,10 @@
 """Run any acoustic model over audio of any length."""
 
 import math
-from collections.abc import Sequence
+import multiprocessing
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -15,6 +18,7 @@ WINDOW = 20.0  # seconds that the model hears at once
 CONTEXT = 2.0  # seconds at each inner edge of a window that are heard, but taken from its neighbour
 SHORTEST = 0.25  # seconds; longer than the first window of any model we know
 SLACK = 0.5  # seconds that a model's frames may add or lose at the edges; only a longer input shows its stride
+BATCH = 64  # windows
 PATIENCE = 1.0  # seconds before a progress bar shows
 
 
@@ -24,18 +28,26 @@ def log_probs(model: AcousticModel, samples: np.ndarray) -> np.ndarray:
     Long audio runs in overlapping windows that start on frame boundaries, so the result has the frames that
     a single pass would have, and time and memory grow linearly.
     """
-    windows: Any = _windows(model, samples)
-    if len(windows) > 1:
-        windows = tqdm(windows, "Listening", unit="window", leave=False, delay=PATIENCE, disable=None)
-    return np.concatenate([_checked(model, window, model(window))[kept] for window, kept in windows])
+    return batch_log_probs(model, [samples])[0]
 
 
-def batch_log_probs(model: Any, clips: Sequence[np.ndarray]) -> list[np.ndarray]:
-    """`log_probs` of each clip, with no progress bar. A model that `runs_batches` gets all their windows at once."""
-    cut = [_windows(model, clip) for clip in clips]
-    heard = [window for windows in cut for window, _ in windows]
-    outputs = iter(model.batch(heard)) if getattr(model, "runs_batches", False) else map(model, heard)
-    return [np.concatenate([_checked(model, window, next(outputs))[kept] for window, kept in each]) for each in cut]
+def batch_log_probs(model: AcousticModel, clips: Sequence[np.ndarray]) -> list[np.ndarray]:
+    """`log_probs` of each clip."""
+    cuts = [_windows(model, clip) for clip in clips]
+    windows = [window for cut in cuts for window, _ in cut]
+    outputs: Iterable[np.ndarray] = run(model, windows)
+    if len(windows) > len(clips) and not multiprocessing.parent_process():  # workers' bars would garble each other
+        outputs = tqdm(outputs, "Listening", len(windows), unit="window", leave=False, delay=PATIENCE, disable=None)
+    frames = iter(list(outputs))
+    return [np.concatenate([next(frames)[kept] for _, kept in cut]) for cut in cuts]
+
+
+def run(model: Any, windows: Sequence[np.ndarray]) -> Iterator[np.ndarray]:
+    """The model's output for each window. One that `runs_batches` gets many at once."""
+    arrays = map(np.asarray, windows)  # a long recording's are read from disk only now
+    batches = (model.batch(batch) for batch in iter(lambda: list(islice(arrays, BATCH)), []))
+    outputs = chain.from_iterable(batches) if getattr(model, "runs_batches", False) else map(model, arrays)
+    return map(partial(_checked, model), windows, outputs)
 
 
 def _windows(model: AcousticModel, samples: np.ndarray) -> list[tuple[np.ndarray, slice]]:

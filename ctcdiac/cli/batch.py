@@ -12,15 +12,17 @@ SOME_ROWS_FAILED = 3
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("manifest", type=Path, help="JSON Lines, Parquet, CSV, TSV, or a folder of audio and .txt")
+    parser.add_argument(
+        "manifest",
+        type=Path,
+        help="JSON Lines, Parquet, CSV or TSV; or a recording, or a folder of them, with a .txt, .srt or .vtt for each",
+    )
     parser.add_argument("-o", "--output", type=Path, required=True, help="the JSON Lines file to write or resume")
     add_column_options(parser)
     parser.add_argument("--strip", action="store_true", help="ignore the marks that the texts already have")
     parser.add_argument("--no-audio", action="store_true", help="let the text prior alone decide; needs no audio")
     parser.add_argument("--transcribe", action="store_true", help="mark the model's own words; needs no text")
-    parser.add_argument(
-        "--workers", type=positive, help="clips worked on at once (default: one for each core, up to 8)"
-    )
+    parser.add_argument("--workers", type=positive, help="how many clips are worked on at once (default: the cores)")
     parser.add_argument("--ray", action="store_true", help="join the running Ray cluster, or that at RAY_ADDRESS")
     add_model_options(parser)
 

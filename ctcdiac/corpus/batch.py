@@ -1,20 +1,20 @@
 """Mark a whole corpus."""
 
-from collections.abc import Callable, Container, Iterator
-from contextlib import nullcontext, suppress
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..errors import Error, InputError, ModelError
+from ..errors import InputError
 from ..languages import get_orthography, language_for
-from ..manifest import Manifest, Row, open_manifest
-from ..manifest.base import TEXT_COLUMNS, find_column
+from ..manifest import Manifest, open_manifest
 from ..orthography import Orthography
-from .paths import FilePath, path_from
-from .records import ADDED_FIELDS, Record, result_fields, row_hash
-from .threads import map_on_threads
+from .marker import Marker
+from .paths import FilePath
+from .records import Record
+from .workers import map_on_workers
 
 if TYPE_CHECKING:
     from ..diacritizer import Diacritizer
@@ -39,14 +39,17 @@ def diacritize_corpus(
         strip: Ignore the marks that the texts already have.
         no_audio: Let the text prior alone decide. The manifest needs no audio.
         transcribe: Mark the model's own words. The manifest needs no text.
-        workers: How many clips are worked on at once. By default, one for each core, up to 8.
+        workers: How many clips are worked on at once. By default, one for each core.
     """
     rows = open_corpus(manifest, audio_column, text_column, no_audio, transcribe)
     check_corpus(rows, diacritizer.orthography if diacritizer else "ar")
-    diacritizer = diacritizer or load_diacritizer(no_audio=no_audio)
-    return map_on_threads(
-        partial(_mark_row, diacritizer=diacritizer, strip=strip, folder=None, own=set()), rows, workers
-    )
+    marker = Marker(diacritizer or load_diacritizer(no_audio=no_audio), strip)
+    return map_on_workers(marker, rows, workers_for(rows, workers))
+
+
+def workers_for(manifest: Manifest, workers: int | None) -> int | None:
+    """A single recording needs no other process, and here it can show its progress."""
+    return 1 if workers is None and len(list(islice(manifest, 2))) == 1 else workers
 
 
 def open_corpus(
@@ -87,9 +90,9 @@ def _has_columns(manifest: Manifest) -> bool:
     return False
 
 
-def load_marker(options: dict[str, Any], strip: bool, folder: Path, own: set[str]) -> Callable[[Row], Record]:
-    """What marks a row for an output in `folder`, with a `Diacritizer` of these options."""
-    return partial(_mark_row, diacritizer=load_diacritizer(**options), strip=strip, folder=folder, own=own)
+def load_marker(options: dict[str, Any], strip: bool, folder: Path, own: set[str]) -> Marker:
+    """What marks rows for an output in `folder`, with a `Diacritizer` of these options."""
+    return Marker(load_diacritizer(**options), strip, folder, own)
 
 
 def load_diacritizer(no_audio: bool = False, **options: Any) -> "Diacritizer":
@@ -101,46 +104,3 @@ def load_diacritizer(no_audio: bool = False, **options: Any) -> "Diacritizer":
     diacritizer = Diacritizer(False, language, **options)
     diacritizer(None, "")  # options that need audio fail here, and not in every row
     return diacritizer
-
-
-def _mark_row(row: Row, diacritizer: "Diacritizer", *, strip: bool, folder: Path | None, own: set[str]) -> Record:
-    """The row's own fields, and its marked text or an error. The audio's path starts from `folder`."""
-    added = ADDED_FIELDS - own
-    record: Record = {"input_line": row.content} if isinstance(row.content, str) else _make_room(row.content, added)
-    lacks = row.manifest.may_lack
-    try:
-        with suppress(InputError) if lacks == "audio" else nullcontext():
-            if row.audio_column != "audio_filepath":
-                record = _make_room(record, ("audio_filepath",))
-            record["audio_filepath"] = path_from(folder, row)
-        with suppress(InputError) if lacks == "text" else nullcontext():
-            text_column = dict(zip(row.fields, record, strict=False))[row.text_column]  # it may have been renamed
-            if text_column != find_column(tuple(record), TEXT_COLUMNS):
-                record["text_column"] = text_column
-            text = diacritizer.orthography.strip(row.text) if strip else row.text
-        if lacks == "audio":
-            result, seconds = diacritizer(None, text), 0.0
-        else:
-            rate = diacritizer.model.sampling_rate
-            samples = row.samples(rate)
-            result = diacritizer.transcribe(samples, rate) if lacks else diacritizer(samples, text, sampling_rate=rate)
-            seconds = round(len(samples) / rate, 3)
-        record |= {name: value for name, value in result_fields(result).items() if name in added} | {"seconds": seconds}
-    except ModelError:
-        raise
-    except Error as error:
-        record["error"] = str(error)
-    except Exception as error:  # Otherwise one clip, too long for memory say, would stop every rerun.
-        record["error"] = f"{type(error).__name__}: {error}"
-    return record | {"row_hash": row_hash(row)}
-
-
-def _make_room(fields: Record, names: Container[str]) -> Record:
-    """`fields`, with those in `names` renamed `input_...`."""
-    record = {}
-    for name, value in fields.items():
-        if name in names:
-            while name in fields:
-                name = f"input_{name}"
-        record[name] = value
-    return record

@@ -1,7 +1,10 @@
 """A job: one manifest, marked with one set of options, over as many runs as it takes."""
 
+import json
 import os
+import zlib
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
 from functools import cache, partial
 from itertools import chain, islice
 from pathlib import Path
@@ -9,19 +12,20 @@ from typing import Any
 
 from ..errors import InputError
 from ..files import locked
-from ..languages import language_for
+from ..languages import get_orthography, language_for
+from ..lexicon import as_lexicon
 from ..manifest import Manifest, Row
 from ..manifest.base import PREVIEW
 from ..manifest.headerless import Headerless
 from ..manifest.json_rows import JSON_SUFFIXES
-from .batch import check_corpus, load_marker, open_corpus
+from .batch import check_corpus, load_marker, open_corpus, workers_for
 from .cluster import map_on_ray
 from .output import append, read_records, recover, rewrite
 from .paths import FilePath, check_suffix, route
 from .progress import JobSummary, Progress
-from .records import Record, own_names, row_hash
+from .records import Record, Records, own_names, row_hash
 from .settings import begin, has_begun, read_settings
-from .threads import map_on_threads
+from .workers import map_on_workers
 
 DEFAULTS: dict[str, Any] = {"prior": True, "pausal": False, "min_confidence": 0.0}
 
@@ -38,6 +42,7 @@ def run_job(
     audio_column: str | None = None,
     text_column: str | None = None,
     device: Any = None,
+    lexicon: Any = None,
     **options: Any,
 ) -> JobSummary:
     """`ctcdiac batch`: mark the rows that `output` lacks, then try again those that failed in earlier runs.
@@ -56,6 +61,11 @@ def run_job(
         raise InputError(f"{output} is the input: choose another output")
     # Stored only when set, so that they match a job from before there were such options.
     mode = {"no_audio": True} if no_audio else {"transcribe": True} if transcribe else {}
+    loading = options | {"device": device, "no_audio": no_audio}
+    if lexicon is not None:  # read once, and known by what it holds, so that it may be moved but not changed
+        loading["lexicon"] = lexicon = as_lexicon(lexicon, get_orthography(options["language"]))
+        entries = json.dumps(sorted((word, sorted(readings)) for word, readings in lexicon.readings.items()))
+        options["lexicon"] = f"{len(lexicon.readings)} words with checksum {zlib.crc32(entries.encode()):08x}"
     settings = {
         "manifest": (route(output.parent.resolve(), corpus.path.parent.resolve()) / corpus.path.name).as_posix(),
         "audio_column": corpus.audio_column,
@@ -69,13 +79,14 @@ def run_job(
     else:
         check_suffix(output, JSON_SUFFIXES, "a job writes JSON Lines")
     check_corpus(corpus, options["language"])
-    loading = options | {"device": device, "no_audio": no_audio}
     make_marker = partial(load_marker, loading, strip, output.absolute().parent, own)
     local_marker = cache(make_marker)
 
-    def mark(rows: Iterable[Row]) -> Iterator[Record]:
+    def mark(rows: Iterable[Row]) -> Records:
         marker = local_marker()  # for Ray too, so that a wrong option or model fails here, with its own message
-        return map_on_ray(make_marker, rows, workers, device != "cpu") if ray else map_on_threads(marker, rows, workers)
+        if ray:
+            return map_on_ray(make_marker, rows, workers, device != "cpu")
+        return map_on_workers(marker, rows, workers_for(corpus, workers))
 
     with locked(output):
         if not has_begun(output, settings):
@@ -104,7 +115,7 @@ def done_rows(rows: Iterator[Row], output: Path) -> Iterator[tuple[Row, Record]]
         yield row, record
 
 
-def _resume(manifest: Manifest, output: Path, mark: Callable[[Iterable[Row]], Iterator[Record]]) -> JobSummary:
+def _resume(manifest: Manifest, output: Path, mark: Callable[[Iterable[Row]], Records]) -> JobSummary:
     recover(output)
     summary, rows = JobSummary(), iter(manifest)
     for index, (_, record) in enumerate(done_rows(rows, output)):
@@ -112,11 +123,12 @@ def _resume(manifest: Manifest, output: Path, mark: Callable[[Iterable[Row]], It
     failed = set(summary.failed)
     with Progress(manifest, summary) as progress:
         if first := list(islice(rows, 1)):  # or else no model is loaded
-            append(output, (progress.add(*item) for item in enumerate(mark(chain(first, rows)), summary.rows)))
+            with closing(mark(chain(first, rows))) as marked:
+                append(output, (progress.add(*item) for item in enumerate(marked, summary.rows)))
         if failed:
-            retried = mark(row for index, row in enumerate(manifest) if index in failed)
-            records = enumerate(read_records(output))
-            rewrite(output, (progress.add(i, next(retried)) if i in failed else old for i, old in records))
+            with closing(mark(row for index, row in enumerate(manifest) if index in failed)) as retried:
+                records = enumerate(read_records(output))
+                rewrite(output, (progress.add(i, next(retried)) if i in failed else old for i, old in records))
     return summary
 
 

@@ -2,7 +2,7 @@
 
 import json
 import zlib
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from itertools import takewhile
 from typing import Any
 
@@ -11,6 +11,7 @@ from ..manifest import Row
 from ..result import Letter, Result, Word
 
 Record = dict[str, Any]
+Records = Generator[Record, None, None]  # closing it stops their workers
 
 RESULT_FIELDS = ("pred_text", "confidence", "words", "seconds")
 LATER_FIELDS: dict[str, Any] = {"match": float | int, "extra": list, "spoken": str}  # an older job's rows lack some
@@ -40,13 +41,14 @@ def result_fields(result: Result) -> Record:
         _timed(word) | {"heard": bool(word.heard), "spoken": word.spoken, "letters": list(map(_letter, word.letters))}
         for word in result.words
     ]
-    fields = {"pred_text": result.text, "confidence": round(float(result.confidence), 4), "words": words}
-    return fields | match_fields(result) | {"spoken": result.spoken}
-
-
-def match_fields(result: Result) -> Record:
-    match = None if result.match is None else round(float(result.match), 4)
-    return {"match": match, "extra": [_timed(word) for word in result.extra]}
+    return {
+        "pred_text": result.text,
+        "confidence": round(float(result.confidence), 4),
+        "words": words,
+        "match": None if result.match is None else round(float(result.match), 4),
+        "extra": [_timed(word) for word in result.extra],
+        "spoken": result.spoken,
+    }
 
 
 def own_names(record: Record) -> set[str]:
@@ -65,11 +67,6 @@ def later_results(record: Record) -> Record:
         for name, kind in LATER_FIELDS.items()
         if name not in own and isinstance(record.get(name), kind)
     }
-
-
-def read_match(record: Record) -> Record:
-    results = later_results(record)
-    return {name: results[name] for name in ("match", "extra")} if results.keys() >= {"match", "extra"} else {}
 
 
 def locate(text: str, parts: list[Record]) -> Iterator[tuple[int, int, Record]]:

@@ -1,44 +1,56 @@
-"""Work on clips with this machine's cores."""
+"""Work on several threads, and keep the order."""
 
+import math
 import os
 import sys
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import TypeVar
 
-from ..errors import check_whole
-from ..manifest import Row
+Task = TypeVar("Task")
+Done = TypeVar("Done")
 
-T = TypeVar("T")
-
-# The model, the audio decoder and the search all release the interpreter's lock; the rest limits the gain.
-MOST_DEFAULT_WORKERS = 8
-ROWS_AHEAD_PER_WORKER = 8
+MOST_THREADS = 8  # by default, where threads do the work themselves and so wait for the interpreter's lock
+AHEAD_PER_THREAD = 8
+CGROUP = Path("/sys/fs/cgroup")
 
 
-def map_on_threads(work: Callable[[Row], T], rows: Iterable[Row], workers: int | None = None) -> Iterator[T]:
-    """`map(work, rows)` on several threads, reading only a few rows ahead."""
-    if workers is None:
-        workers = min(_cores(), MOST_DEFAULT_WORKERS)
-    check_whole("workers", workers, 1)
-    pending: deque[Future[T]] = deque()
-    with _shared_torch_threads(workers) as take_share:
-        pool = ThreadPoolExecutor(workers, initializer=take_share)
+def map_on_threads(
+    work: Callable[[Task], Done], tasks: Iterable[Task], threads: int | None = None, stop: Callable = lambda: None
+) -> Generator[Done, None, None]:
+    """`map(work, tasks)`, reading only a few tasks ahead. If that is cut short, `stop` can end the running ones."""
+    threads = threads or min(cores(), MOST_THREADS)
+    if threads == 1:  # in the caller's own, which Ctrl-C stops at once
+        yield from map(work, tasks)
+        return
+    pending: deque[Future[Done]] = deque()
+    with _shared_torch_threads(threads) as take_share, ThreadPoolExecutor(threads, initializer=take_share) as pool:
         try:
-            for row in rows:
-                pending.append(pool.submit(work, row))
-                if len(pending) >= workers * ROWS_AHEAD_PER_WORKER:
+            for task in tasks:
+                pending.append(pool.submit(work, task))
+                if len(pending) >= threads * AHEAD_PER_THREAD:
                     yield pending.popleft().result()
             while pending:
                 yield pending.popleft().result()
-        finally:
-            pool.shutdown(cancel_futures=True)
+        except BaseException:
+            for future in pending:
+                future.cancel()
+            stop()
+            raise
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+def cores() -> int:
+    """How many this process may use. A container sees all of its host's, but may have a quota of their time."""
+    count = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    for names in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):  # cgroup 2, and 1
+        with suppress(OSError, ValueError):  # no quota is "max", or -1
+            quota, period = (int(number) for name in names for number in (CGROUP / name).read_text().split())
+            if quota > 0:
+                return min(count, math.ceil(quota / period))
+    return count
 
 
 @contextmanager

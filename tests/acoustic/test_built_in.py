@@ -1,6 +1,7 @@
 """The shipped model, on espeak-ng voices that it was not trained on."""
 
 import json
+import math
 import os
 import pickle
 import shutil
@@ -11,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 import torch
+from fake_corpus import save_rows
 from speech import BUILT_IN
 
 from ctcdiac import AlignmentError, Diacritizer, ModelError, Vocabulary, diacritize, load_prior
@@ -20,7 +22,10 @@ from ctcdiac.acoustic.network import Network, Shape
 from ctcdiac.acoustic.whisper import WhisperCTC
 from ctcdiac.audio import load_audio
 from ctcdiac.cli.demo import CLIP, SPOKEN
+from ctcdiac.corpus import diacritize_corpus
+from ctcdiac.corpus.marker import Marker
 from ctcdiac.languages.arabic.synthetic import HELD_OUT_VOICES, VOICES, speak
+from ctcdiac.manifest import read_manifest
 from ctcdiac.orthography.arabic import ARABIC
 from ctcdiac.runtime import int8
 
@@ -84,6 +89,36 @@ def test_a_frame_for_each_20_ms_begun(model, length):
     log_probs = model(NOISE[:length])
     assert log_probs.shape == (-(-length // 320), len(model.vocabulary))
     np.testing.assert_allclose(np.exp(log_probs).sum(1), 1, atol=1e-5)
+
+
+def test_a_clip_in_a_batch_sounds_as_it_does_alone(unmerged, monkeypatch):
+    speech = load_audio(CLIP, 16000)
+    # Every remainder of the three halvings, a click in the last samples, and a quiet clip among loud ones.
+    clips = [speech[: 8000 + 160 * n + n % 2] for n in range(5)] + [NOISE[:1], speech / 1000, NOISE, speech]
+    clips.append(np.append(NOISE[:7990] / 100, np.ones(10, np.float32)))
+    shapes, run = [], unmerged._run
+    monkeypatch.setattr(whisper, "BATCH", 8 * 16000)
+    with monkeypatch.context() as patch:
+        patch.setattr(unmerged, "_run", lambda samples, valid: shapes.append(samples.shape) or run(samples, valid))
+        together = unmerged.batch(clips)
+    assert shapes == [(2, 16000 * math.ceil(len(speech) / 16000)), (8, 16000)]
+    for clip, log_probs in zip(clips, together, strict=True):
+        np.testing.assert_allclose(log_probs, unmerged(clip), atol=1e-3)
+
+
+def test_jobs_give_the_same_rows_in_processes_and_in_batches(model, unmerged, tmp_path, monkeypatch):
+    row = {"audio_filepath": str(CLIP), "text": ARABIC.strip(SPOKEN)}
+    manifest = save_rows(tmp_path / "m.jsonl", [row | {"offset": n / 50} for n in range(3)])
+    alone = list(diacritize_corpus(manifest, Diacritizer(model), workers=1))
+    assert [row["pred_text"] for row in alone] == [SPOKEN] * 3
+    with monkeypatch.context() as patch:
+        parent, run = os.getpid(), model._run
+        patch.setattr(model, "_run", lambda samples: run(samples) if os.getpid() != parent else None)
+        assert list(diacritize_corpus(manifest, Diacritizer(model), workers=2)) == alone
+    assert list(diacritize_corpus(manifest, Diacritizer(model), workers=6)) == alone
+    monkeypatch.setattr(WhisperCTC, "runs_batches", True)
+    records = Marker(Diacritizer(unmerged))(read_manifest(manifest))
+    assert [row["pred_text"] for row in records] == [SPOKEN] * 3
 
 
 def test_the_recording_level_does_not_matter(unmerged):

@@ -48,7 +48,7 @@ def test_a_batch_has_the_windows_of_all_its_clips():
     model.runs_batches, model.batch = True, lambda windows: batches.append(len(windows)) or list(map(model, windows))
     clips = [np.arange(length, dtype=np.float32) for length in (45, 50_000, 3000)]
     for clip, frames in zip(clips, chunks.batch_log_probs(model, clips), strict=True):
-        assert np.array_equal(frames, chunks.log_probs(model, clip))
+        assert np.array_equal(frames, chunks.log_probs(Clock(20, 25), clip))
     assert batches == [5]
 
 

@@ -291,6 +291,21 @@ def test_a_job_in_format_1_resumes_after_a_move(tmp_path, out):
     assert [row["pred_text"] for row in load_rows(out)] == [BARE[0], *SENTENCES[1:]]
 
 
+def test_a_job_resumes_only_with_the_lexicon_that_it_began_with(tmp_path, out, capsys):
+    names, plain = tmp_path / "names.txt", tmp_path / "plain.jsonl"
+    names.write_text("عمر عُمَرٌ\n", "utf-8")
+    assert ctcdiac("batch", make_corpus(tmp_path, 2), "-o", out, "--lexicon", names) == 0
+    manifest = make_corpus(tmp_path, 5)
+    assert ctcdiac("batch", manifest, "-o", plain) == 0
+    assert ctcdiac("batch", manifest, "-o", plain, "--lexicon", names) == ctcdiac("batch", manifest, "-o", out) == 1
+    names.write_text("عمر عُمَرَ\n", "utf-8")
+    assert ctcdiac("batch", manifest, "-o", out, "--lexicon", names) == 1
+    assert capsys.readouterr().err.count("whose lexicon is") == 3
+    with fake_model():
+        run_job(manifest, out, lexicon={"عمر": ["عُمَرٌ"]})
+    assert [row["pred_text"] for row in load_rows(out)[::4]] == ["كَتَبَ عُمَرٌ"] * 2
+
+
 def test_python_resumes_the_command_lines_job(tmp_path, out):
     ctcdiac("batch", make_corpus(tmp_path, 2), "-o", out)
     with fake_model(model := CountingModel()):

@@ -30,6 +30,7 @@ def cluster():
             "RAY_worker_niceness": "0",  # at the default of 15, they starve on a busy machine
         }
         options = f"--head --block --node-ip-address 127.0.0.1 --port {port} --include-dashboard false --num-cpus 2"
+        options += " --num-gpus 1"  # Ray only counts it
         command = [sys.executable, "-m", "ray.scripts.scripts"]
         subprocess.run([*command, "get-auth-token", "--generate"], env=environment, check=True, capture_output=True)
         with subprocess.Popen([*command, "start", *options.split()], env=environment) as head:
@@ -44,15 +45,16 @@ def cluster():
 
 @pytest.mark.slow
 def test_ray_gives_the_same_rows_though_a_worker_is_killed(tmp_path, cluster):
-    manifest, out = make_corpus(tmp_path, 60), tmp_path / "out.jsonl"
+    manifest = make_corpus(tmp_path, 60)
     save_rows(manifest, ["{oops", *load_rows(manifest), {"audio_filepath": "gone.wav", "text": "x", "n": [{}]}])
     assert ctcdiac("batch", manifest, "-o", tmp_path / "local.jsonl") == 3
 
-    model = f"DyingModel({str(tmp_path / 'died')!r})"
-    job = start("batch", manifest, "-o", out, "--ray", "--workers", 2, model=model, env=cluster)
-    assert "60 of 62 rows marked" in job.communicate(timeout=240)[1]
-    assert (tmp_path / "died").exists()
-    assert out.read_bytes() == (tmp_path / "local.jsonl").read_bytes()
+    for name, options in (("cpu", ["--device", "cpu", "--workers", 2]), ("gpu", [])):
+        out, witness = tmp_path / f"{name}.jsonl", tmp_path / f"{name} died"
+        job = start("batch", manifest, "-o", out, "--ray", *options, model=f"DyingModel({str(witness)!r})", env=cluster)
+        assert "60 of 62 rows marked" in job.communicate(timeout=240)[1]
+        assert witness.read_text() == {"cpu": "0 forks", "gpu": "2 forks"}[name]
+        assert out.read_bytes() == (tmp_path / "local.jsonl").read_bytes()
 
 
 @pytest.mark.parametrize(("address", "joined"), [("", ["auto"]), ("local", [])])
@@ -69,7 +71,7 @@ def test_a_stalled_cluster_gives_a_message(tmp_path, monkeypatch, capsys):
     dataset.map().iter_batches.side_effect = data.exceptions.ExecutionTimeoutError()
     monkeypatch.delenv("RAY_ADDRESS", raising=False)
     monkeypatch.setattr(ray, "init", MagicMock())
-    monkeypatch.setattr(ray, "cluster_resources", dict)
+    monkeypatch.setattr(ray, "nodes", list)
     monkeypatch.setattr(data, "from_items", MagicMock(return_value=dataset))
     assert ctcdiac("batch", make_corpus(tmp_path), "-o", tmp_path / "out.jsonl", "--ray") == 1
     assert "Ray made no progress" in capsys.readouterr().err

@@ -1,6 +1,7 @@
 """Made-up audio whose level spells a text, and a model that reads it back."""
 
 import json
+import multiprocessing
 import os
 import signal
 import subprocess
@@ -50,8 +51,8 @@ class DyingModel(LevelModel):
 
     def __call__(self, samples):
         self.calls += 1
-        if self.calls == 12 and not self.witness.exists():
-            self.witness.touch()
+        if self.calls >= 12 and not self.witness.exists():
+            self.witness.write_text(f"{len(multiprocessing.active_children())} forks")
             os.kill(os.getpid(), signal.SIGKILL)
         return super().__call__(samples)
 
