@@ -2,6 +2,7 @@
 
 import json
 import pickle
+
 import numpy as np
 import pytest
 from speech import BARE, SENTENCE, VOCABULARY, Deaf, every_search, random_text, say, tokens_of

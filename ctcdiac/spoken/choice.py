@@ -37,19 +37,16 @@ def choose_forms(transcript: list[Typed], log_probs: np.ndarray, vocab: Vocabula
             _choose(words, log_probs[frames], vocab, language)
     doubts = [word.may_be_unsaid or word.is_respelled for word in transcript]
     unheard = [at for at, said in enumerate(aligned()) if doubts[at] and not _is_heard(said)] if any(doubts) else []
-    # The model may itself write a word as it was typed.
-    respelled = {at: transcript[at].parts for at in unheard if not transcript[at].may_be_unsaid}
-    for at in respelled:
+    chosen = {at: transcript[at].parts for at in unheard}
+    for at in unheard:  # it may have been said, or written by the model, as it was typed
         transcript[at].take_as_typed(orthography)
-    for at, said in enumerate(aligned() if respelled else []):
-        if at in respelled and not _is_heard(said):
-            transcript[at].parts = respelled[at]
-    unsaid = [transcript[at] for at in unheard if at not in respelled]
-    has_more = len(unsaid) < sum(any(map(str.isalnum, word.text)) for word in transcript)  # or it is refused
-    for word in unsaid:
-        if word.has_digits:
-            word.take_as_typed(orthography)
-        elif has_more and orthography.slots(" ".join(word.said)):
+    again = aligned() if unheard else []
+    unheard = [at for at in unheard if not (_is_heard(again[at]) or transcript[at].has_digits)]
+    has_more = len(unheard) < sum(any(map(str.isalnum, word.text)) for word in transcript)  # or it is refused
+    for at in unheard:
+        word = transcript[at]
+        word.parts = chosen[at]
+        if word.may_be_unsaid and has_more and orthography.slots(" ".join(word.said)):
             word.leave_out(orthography)
 
 

@@ -59,7 +59,7 @@ def _merge(typed: Typed, said: list[Word], now: float, orthography: Orthography)
         letters.append(letter)
         text += letter.text
     confidence = math.prod(word.confidence for word in said) if said else 0.0
-    spoken = " ".join(word.spoken or word.text for word in said) if any(word.spoken for word in said) else ""
+    spoken = " ".join(word.spoken for word in said if word.spoken)
     return Word(text, 0, start, end, confidence, bool(heard), letters, spoken)
 
 

@@ -9,12 +9,15 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..acoustic.targets import frames_needed, without_ligatures
-from ..errors import AudioError, Error, InputError, TrainingError
+from ..diacritizer import Diacritizer
+from ..errors import AlignmentError, AudioError, Error, InputError, TrainingError
+from ..languages import get_language
 from ..manifest import Row
 from ..manifest.folder import Folder
 from ..orthography import Orthography
@@ -99,10 +102,15 @@ def read_clips(
     Each holds `keep(samples)`, or else its row. With no `orthography`, the texts stay as they stand.
     """
     report = Report()
-    clips = [
-        Clip(keep(samples) if keep else row, len(samples) / rate, row.text, str(row.get("speaker")))
-        for row, samples in readable(rows, rate, report.dropped, longest)
-    ]
+    clips, language = [], orthography and get_language(orthography)
+    hears_numbers = bool(language and language.model and language.spoken_forms)
+    for row, samples in readable(rows, rate, report.dropped, longest, may_have_digits=hears_numbers):
+        try:
+            text = _with_numbers_in_words(row.text, samples, rate, orthography)
+        except AlignmentError:
+            report.dropped["digits in a text that is not in its audio"] += 1
+            continue
+        clips.append(Clip(keep(samples) if keep else row, len(samples) / rate, text, str(row.get("speaker"))))
     if name == "training":
         report.account(len(clips))
     elif rows:
@@ -119,6 +127,26 @@ def read_clips(
                 "Bare text needs a model to label it: start from one (--start built-in), or name a --teacher"
             )
     return clips, report
+
+
+def _with_numbers_in_words(text: str, samples: np.ndarray, rate: int, orthography: Orthography | None) -> str:
+    """As the built-in model hears them, and marked only if the text is."""
+    if not (orthography and _has_digits(text)):
+        return text
+    words = _listener(orthography)(samples, text, rate).words
+    said = " ".join(
+        word.spoken if _has_digits(typed) else typed for typed, word in zip(text.split(), words, strict=True)
+    )
+    return orthography.strip(said) if orthography.strip(text) == text else said
+
+
+@cache
+def _listener(orthography: Orthography) -> Diacritizer:
+    return Diacritizer(language=orthography, device="cpu")
+
+
+def _has_digits(text: str) -> bool:
+    return any(map(str.isdigit, text))
 
 
 def read_sounds(rows: Sequence[Row], name: str, rate: int) -> Iterator[np.ndarray]:
@@ -159,15 +187,20 @@ def with_targets(
 
 
 def readable(
-    rows: Iterable[Row], rate: int, dropped: Counter[str], longest: float, transcribed: bool = True
+    rows: Iterable[Row],
+    rate: int,
+    dropped: Counter[str],
+    longest: float,
+    transcribed: bool = True,
+    may_have_digits: bool = False,
 ) -> Iterator[tuple[Row, np.ndarray]]:
     """Each row that has words and up to `longest` seconds of audio, with its samples. `dropped` counts the others."""
 
     def read(row: Row) -> np.ndarray | tuple[str, Error | None]:
         try:
-            if transcribed and not any(map(str.isalpha, row.text)):
+            if transcribed and not any(map(str.isalnum if may_have_digits else str.isalpha, row.text)):
                 return "no letters in the text", None
-            if transcribed and any(map(str.isdigit, row.text)):
+            if transcribed and not may_have_digits and _has_digits(row.text):
                 return "digits, which do not say how they were spoken", None
             samples = row.samples(rate)
         except InputError as error:

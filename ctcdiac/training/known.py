@@ -10,6 +10,7 @@ import numpy as np
 from ..acoustic.targets import UNKNOWN
 from ..languages import get_language
 from ..orthography import Orthography, Unit
+from ..orthography.base import open_readings
 
 FULL_COVERAGE = 0.7  # fully vowelled text marks about four letters in five
 STRAY_MARKS = 0.05  # for each unknown letter; bare Arabic has the odd tanwin or shadda
@@ -47,10 +48,9 @@ def are_bare(readings: Iterable[Sequence[int]]) -> bool:
 
 def as_weights(text: str, readings: Sequence[int], orthography: Orthography) -> np.ndarray:
     """A prior [slots, readings] that holds a lattice to the known readings, and elsewhere to the marks typed."""
-    weights = np.full((len(readings), orthography.width), -np.inf, np.float32)
-    for row, unit, reading in zip(weights, orthography.slots(text), readings, strict=True):
-        row[[i for i, form in enumerate(unit.written) if form] if reading == UNKNOWN else reading] = 0
-    return weights
+    known, width = np.array(readings, int)[:, None], orthography.width
+    is_open = np.reshape(open_readings(orthography.split(text), width), (len(known), width))
+    return np.where(np.where(known == UNKNOWN, is_open, known == np.arange(width)), 0, -np.inf).astype(np.float32)
 
 
 def _by_coverage(texts: Sequence[str], slots: list[list[Unit]], orthography: Orthography) -> list[list[bool]]:

@@ -6,11 +6,12 @@ Each function gives a row of parts, and each part its texts with their costs.
 import re
 from collections.abc import Iterable
 from itertools import product
+from typing import NamedTuple
 
 Texts = dict[str, float]
 
 LARGEST = 10**12 - 1
-_UNUSUAL = 2.0  # nats
+_UNUSUAL, _DISAGREEING, _FEMININE_COST = 2.0, 4.0, 3.0  # nats
 
 # Where a place has several words, they differ in case or gender.
 _MASCULINE = "صفر واحد اثنين,اثنان ثلاثة أربعة خمسة ستة سبعة ثمانية تسعة عشرة"
@@ -20,6 +21,7 @@ _TENS = "- - عشر ثلاث أربع خمس ست سبع ثمان تسع"
 _HUNDREDS = "- مئة مئتين,مئتان ثلاثمئة أربعمئة خمسمئة ستمئة سبعمئة ثمانمئة تسعمئة"
 _SCALES = [(10**9, "مليار", "مليارات"), (10**6, "مليون", "ملايين"), (1000, "ألف", "آلاف")]
 _ORDINALS = "- حادي ثاني ثالث رابع خامس سادس سابع ثامن تاسع عاشر"
+_FEMININE_UNIT = re.compile(r"(ثلاث|أربع|خمس|ست|سبع|ثماني?|تسع|^عشر)\b")
 _FRACTIONS = {(1, 2): "نصف", (1, 3): "ثلث", (1, 4): "ربع", (1, 5): "خمس", (3, 4): "ثلاثة أرباع"}
 _MINUTES = {15: "ربع", 20: "ثلث", 30: "نصف"}
 _MONTHS = """- يناير,كانون_الثاني,محرم فبراير,شباط,صفر مارس,آذار,ربيع_الأول أبريل,نيسان,ربيع_الآخر,ربيع_الثاني
@@ -27,14 +29,22 @@ _MONTHS = """- يناير,كانون_الثاني,محرم فبراير,شباط
     أكتوبر,تشرين_الأول,شوال نوفمبر,تشرين_الثاني,ذي_القعدة ديسمبر,كانون_الأول,ذي_الحجة"""
 
 
-def number(digits: str, is_definite: bool) -> list[Texts]:
+class Context(NamedTuple):
+    """What the words around a word say of it."""
+
+    follows_number: bool = False
+    noun: str = ""  # the gender of the word before, if that has the article
+    counts_feminine: bool = False  # the word after looks feminine
+
+
+def number(digits: str, is_definite: bool, context: Context) -> list[Texts]:
     """A whole number, a decimal, a fraction, a date or a time, in ASCII digits. Anything else has no parts."""
     if re.fullmatch(r"[1-9]\d{0,2}((,\d{3})+|(\.\d{3}){2,})(\.\d+)?", digits):
         digits = digits.replace("," if "," in digits else ".", "")
     fields = re.split(r"\D", digits)
     signs, values = re.sub(r"\d", "", digits), [int(field[:20]) for field in fields]
     if not signs:
-        return _whole(digits, is_definite)
+        return _whole(digits, is_definite, context)
     if signs in (".", ","):
         return [*_cardinal(values[0]), _decimals(fields[1])] if values[0] <= LARGEST and len(fields[1]) < 7 else []
     if signs == ":" and values[0] <= 24 and values[1] < 60 and len(fields[1]) == 2:
@@ -46,18 +56,26 @@ def number(digits: str, is_definite: bool) -> list[Texts]:
     return []
 
 
-def _whole(digits: str, is_definite: bool) -> list[Texts]:
+def _whole(digits: str, is_definite: bool, context: Context) -> list[Texts]:
     value, one_by_one = int(digits[:20]), [_words(_MASCULINE, int(digit)) for digit in digits]
     if value > LARGEST or (digits[0] == "0" and len(digits) > 2):
         return [_row(words) for words in one_by_one] if len(digits) <= 20 else []
-    parts, ordinals = _cardinal(value), _ordinals(value)
+    parts, ordinals, noun = _cardinal(value), _ordinals(value), context.noun
+    for text in parts[-1] if not context.counts_feminine else ():  # a dropped ending makes the genders sound alike
+        parts[-1][text] += _FEMININE_COST * bool(_FEMININE_UNIT.search(text))
+    disagrees = {text: bool(noun) and text.split()[0].endswith(("ة", "ى")) != (noun == "feminine") for text in ordinals}
+    definite = {_definite(text): _DISAGREEING * wrong for text, wrong in disagrees.items()}
     if is_definite:
-        return [_row(map(_definite, [*ordinals, *parts[0]])), *parts[1:]]
+        return [_row(map(_definite, parts[0])) | definite, *parts[1:]]
     if len(parts) == 1:
-        adverbs = [ordinals[0] + "ا"] if 0 < value <= 10 else []  # the items of a list
-        others = [*map(_definite, ordinals), *(ordinals if value <= 10 else []), *adverbs]
+        others = [*ordinals, ordinals[0] + "ا"] if 0 < value <= 10 else []  # the last numbers a list
         others += [" ".join(words[0] for words in one_by_one)] * (len(digits) > 2 or digits[0] == "0")
-        parts[0] = _row(others, cost=_UNUSUAL) | parts[0]
+        if noun and ordinals:
+            parts[0] = (
+                _row(others, cost=3 * _UNUSUAL) | _row(map(_definite, parts[0]), cost=_UNUSUAL) | definite | parts[0]
+            )
+        else:
+            parts[0] = _row([*others, *definite], cost=_UNUSUAL) | parts[0]
     return parts
 
 
@@ -67,11 +85,11 @@ def _cardinal(value: int) -> list[Texts]:
     for size, singular, plural in _SCALES:
         hundreds, count = divmod(value // size % 1000, 100)
         is_last = not value % size  # and so may be joined to its noun
-        if count in (1, 2):
+        if count in (1, 2) and not hundreds:
             ends = [""] if count == 1 else ["ين", "ان", *(["ي", "ا"] if is_last else [])]
-            terms += [[*_row(_hundreds(hundreds, True), [singular])]] * bool(hundreds) + [[singular + e for e in ends]]
+            terms.append([singular + end for end in ends])
         elif count:
-            nouns = [plural] if count <= 10 else [singular, singular + "ا"]
+            nouns = [plural] if 3 <= count <= 10 else [singular, singular + "ا"]
             terms += [_hundreds(hundreds, False)] * bool(hundreds) + [[*_row(_below_100(count), nouns)]]
         elif hundreds:
             terms.append([*_row(_hundreds(hundreds, True), [singular])])
@@ -106,7 +124,7 @@ def _ordinals(value: int) -> list[str]:
     if value <= 10:
         return ["أول", "أولى"] if value == 1 else [masculine, masculine + "ة"]
     if tens == 1:
-        return [masculine + " عشر", masculine + "ة عشرة"]
+        return [masculine + " عشر", masculine + "ة عشرة", masculine + "ة عشر"]
     return _with_tens([masculine, masculine + "ة"] if units else [], tens)
 
 

@@ -10,7 +10,7 @@ from ....orthography import Unit
 from ....orthography.arabic import ARABIC, CLASSES, LETTERS
 from ...forms import Form, Ways
 from .abbreviations import AFTER_A_NUMBER, ANYWHERE, LETTER_NAMES, OPENINGS
-from .numbers import Texts, number
+from .numbers import Context, Texts, number
 from .spellings import DAGGER, QURANIC, SMALL_WAW, SMALL_YEH, habit_costs, priced, spellings
 
 _AS_A_WORD = 3.0  # nats, for what looks like an abbreviation and is none
@@ -24,6 +24,8 @@ _PARTS = re.compile(
     rf"|.[^\d{_SIGNS}{_LETTER}]*",
     re.ASCII | re.DOTALL,
 )
+_FEMININE = re.compile(r"(ة|ات|سنين|ليال)\W*$")
+_DEFINITE = re.compile(f"[وف]?(?:[بك]?ال|لل)[{_LETTER}]+?(ة|ات)?")
 _SEPARATORS = {"٫": ".", "٬": ",", "،": ","}
 
 
@@ -38,8 +40,8 @@ def spoken_forms(words: list[str]) -> list[Ways]:
     """For a text's words."""
     text = " ".join(words)
     style = bool(QURANIC.search(text)), DAGGER not in text
-    follow_numbers = [False, *(word[-1].isdecimal() for word in words)]
-    cut = [_cut(word, follows, *style) for word, follows in zip(words, follow_numbers, strict=False)]
+    around = zip(["", *words], words, [*words[1:], ""], strict=False)
+    cut = [_cut(word, _context(before, word, after), *style) for before, word, after in around]
     runs = [part.spellings for parts, _ in cut for part in parts if isinstance(part, _Run)]
     costs = habit_costs(ARABIC.strip(text), runs)
 
@@ -52,16 +54,26 @@ def spoken_forms(words: list[str]) -> list[Ways]:
     return [Ways(list(map(forms, parts)), is_sign) for parts, is_sign in cut]
 
 
+def _context(before: str, word: str, after: str) -> Context:
+    """Only as much as matters to `word`, so that its parts can be kept."""
+    if not any(map(str.isdecimal, word)):
+        return Context(before[-1:].isdecimal())
+    noun = _DEFINITE.fullmatch(ARABIC.strip(before))
+    gender = "" if not noun else "feminine" if noun[1] else "masculine"
+    return Context(before[-1:].isdecimal(), gender, bool(_FEMININE.search(ARABIC.strip(after))))
+
+
 @lru_cache(maxsize=1 << 15)
-def _cut(word: str, follows_number: bool, *style: bool) -> tuple[list[_Run | list[Form]], bool]:
+def _cut(word: str, context: Context, *style: bool) -> tuple[list[_Run | list[Form]], bool]:
     """A word's parts, and whether it is a sign."""
     units, parts = ARABIC.split(word), []
     shape, is_sign, at = "".join(map(_shape, units)), False, 0
+    follows_number = context.follows_number
     while found := _PARTS.match(shape, at):
         own = units[at : found.end()]
         typed, at = "".join(unit.text for unit in own), found.end()
         if found["digits"]:
-            part: list = list(_number(own, found))
+            part: list = list(_number(own, found, context))
             is_sign = True
         elif meanings := _meanings(found["sign"] or found["letters"], own, follows_number):
             dot = "." * (shape[at : at + 1] == "." and units[at].text == "." and not follows_number)
@@ -78,12 +90,14 @@ def _cut(word: str, follows_number: bool, *style: bool) -> tuple[list[_Run | lis
     return parts, is_sign
 
 
-def _number(units: list[Unit], found: re.Match[str]) -> Iterator[list[Form]]:
+def _number(units: list[Unit], found: re.Match[str], context: Context) -> Iterator[list[Form]]:
     """The typed prefix takes marks. A range, a score or a version is said number by number."""
     typed, prefix = "".join(unit.text for unit in units), found["prefix"]
     is_definite = prefix.endswith(("ال", "لل"))
-    parts = number(found["digits"], is_definite)
-    parts = parts or [part for digits in re.findall(r"\d+", found["digits"])[:9] for part in number(digits, False)]
+    parts = number(found["digits"], is_definite, context)
+    parts = parts or [
+        part for digits in re.findall(r"\d+", found["digits"])[:9] for part in number(digits, False, Context())
+    ]
     if not parts or len(found["digits"]) > 20:
         yield [Form(typed, typed, tuple(range(len(prefix))))]
         return

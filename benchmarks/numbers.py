@@ -1,0 +1,148 @@
+"""Are digits spelled as they were said? In real clips whose number words are turned into digits, and in espeak-ng's.
+
+python -m benchmarks.numbers [MANIFEST ...] [--synthetic COUNT] [--seed SEED] [--show]
+"""
+
+import argparse
+import random
+import re
+
+from ctcdiac import Diacritizer
+from ctcdiac.languages.arabic.synthetic import HELD_OUT_VOICES, RATE, speak
+from ctcdiac.manifest import read_manifest
+from ctcdiac.orthography.arabic import ARABIC
+
+from .respelling import decode, letters
+from .speech import row
+
+STEMS = ["", "وَاحِد", "اثْن", "ثَلَاث", "أَرْبَع", "خَمْس", "سِتّ", "سَبْع", "ثَمَان", "تِسْع", "عَشْر"]
+_UNITS = {n: ARABIC.strip(stem).replace("أ", "ا") for n, stem in enumerate(STEMS) if n > 2}
+# What each word adds, or multiplies by. This list is not made from the package's grammar.
+VALUES = {
+    "واحدة?|الحادية?": 1,
+    "اثن[تاين]{1,3}": 2,
+    **{f"(ال)?{stem}{'ي?' * (n == 8)}ة?": n for n, stem in _UNITS.items()},
+    **{f"(ال)?{stem}[وي]ن": 10 * n if n < 10 else 20 for n, stem in _UNITS.items()},
+    **{f"{stem}ما?ئة": 100 * n for n, stem in _UNITS.items()},
+    **{f"ال{stem}ة?": n for n, stem in enumerate(["ثاني", "ثالث", "رابع", "خامس", "سادس", "سابع", "ثامن", "تاسع"], 2)},
+    "ما?ئة": 100,
+    "ما?ئت[اين]{1,2}": 200,
+    "الف[اي]ن": 2000,
+}
+SCALES = {"الفا?|الاف": 1000, "مليونا?|ملايين": 10**6, "مليار(ا|ات)?": 10**9}
+SAID_SCALES = [(10**9, "مِلْيَار", "مِلْيَارَات"), (10**6, "مِلْيُون", "مَلَايِين"), (1000, "أَلْف", "آلَاف"), (1, "", "")]
+FRAMES = ["وَصَلَ {} مِنَ الرِّجَالِ", "كَانَ الْعَدَدُ {}", "{} فِي هَذَا الْبَلَدِ", "دَفَعَ التَّاجِرُ {} ثُمَّ خَرَجَ"]
+
+
+def fold(text):
+    """Without what cannot be heard."""
+    return re.sub("ما?ئ", "مئ", re.sub("[أإآ]", "ا", letters(text)))
+
+
+def parse(word):
+    """A number word's prefix, value and whether it multiplies."""
+    for prefix in ("", "و", "ب", "ل"):
+        for table in VALUES, SCALES:
+            for pattern, value in table.items():
+                if re.fullmatch(prefix + f"(?:{pattern})", fold(word)):
+                    return prefix, value, table is SCALES
+    return None
+
+
+def with_digits(text):
+    """Each typed word, with the words that it replaces, or None."""
+    runs = []
+    for word in text.split():
+        found = parse(word)
+        follows = found and runs and parse(runs[-1][-1]) and runs[-1][-1].isalpha()
+        if follows and (found[2] or re.fullmatch("عشرة?|و(?!ال).*|وال.*[وي]ن", fold(word))):
+            runs[-1].append(word)
+        else:
+            runs.append([word])
+    for words in runs:
+        if not parse(words[0]) or fold(words[0]).endswith(("الاف", "الفا", "ملايين", "مليارات")):
+            yield from ((word, None) for word in words)
+            continue
+        total = count = 0
+        for _, value, multiplies in map(parse, words):
+            total, count = (total + (count or 1) * value, 0) if multiplies else (total, count + value)
+        yield f"{parse(words[0])[0]}{total + count}", " ".join(words)
+
+
+def say_below_100(value, rng):
+    tens, units = divmod(value, 10)
+    is_feminine, ending = rng.random() < 0.5, rng.choice(["ُونَ", "ِينَ"])
+    unit = STEMS[value if value == 10 else units] + "ِي" * (units == 8)
+    if units == 2:
+        unit += "َت" * is_feminine + (rng.choice(["َانِ", "َيْنِ"]) if tens != 1 else rng.choice(["َا", "َيْ"]))
+    elif value == 11:
+        unit = "إِحْدَى" if is_feminine else "أَحَدَ"
+    else:
+        unit += "َة" * (is_feminine == (units == 1)) + ("َ" if tens == 1 else rng.choice("ٌٍ"))
+    if tens == 1 and units:
+        return f"{unit} " + ("عَشْرَةَ" if is_feminine else "عَشَرَ")
+    word = ("عِشْر" if tens == 2 else STEMS[tens]) + ending
+    return unit if value <= 10 else f"{unit} وَ{word}" if units else word
+
+
+def say_number(value, rng):
+    """Marked, in a case and gender drawn at random."""
+    terms = []
+    for size, one, many in SAID_SCALES:
+        hundreds, count = divmod(value // size % 1000, 100)
+        own = [{1: "مِئَةٍ", 2: rng.choice(["مِئَتَانِ", "مِئَتَيْنِ"])}.get(hundreds, STEMS[hundreds] + "ِمِئَةٍ")] * bool(hundreds)
+        if one and count in (1, 2) and not hundreds:
+            terms.append(one + ("ٌ" if count == 1 else rng.choice(["َانِ", "َيْنِ"])))
+        elif own or count:
+            noun = "" if not one else f" {many}ٍ" if 3 <= count <= 10 else f" {one}ًا" if count > 10 else f" {one}ٍ"
+            terms.append(" وَ".join(own + [say_below_100(count, rng) for _ in range(bool(count))]) + noun)
+    return " وَ".join(terms)
+
+
+def synthetic(diacritizer, count, seed):
+    rng = random.Random(seed)
+    for _ in range(count):
+        value = rng.choice([rng.randint(1, 12), rng.randint(13, 99), rng.randint(100, 999), rng.randint(1000, 2100)])
+        value *= rng.choice([1, 1, 1, 1, 1000, 10**6])
+        said, frame = say_number(value, rng), rng.choice(FRAMES)
+        digits = str(value).translate(rng.choice([{}, str.maketrans("0123456789", "٠١٢٣٤٥٦٧٨٩")]))
+        samples = speak(frame.format(said), rng.choice(HELD_OUT_VOICES), rng.randint(130, 190))
+        typed = [(digits, said) if word == "{}" else (ARABIC.strip(word), None) for word in frame.split()]
+        yield diacritizer.log_probs(samples, RATE), typed
+
+
+def real(diacritizer, manifests):
+    for clip in (clip for path in manifests for clip in read_manifest(path)):
+        typed = list(with_digits(ARABIC.strip(clip.text)))
+        if any(words for _, words in typed):
+            yield diacritizer.log_probs(clip.samples(RATE), RATE), typed
+
+
+def score(name, diacritizer, clips, show):
+    right = []
+    for log_probs, typed in clips:
+        result = decode(diacritizer, log_probs, " ".join(word for word, _ in typed))
+        for at, (word, said) in enumerate(typed):
+            if said:
+                spoken = result.words[at].spoken if result else ""
+                right.append(fold(spoken) == fold(said))
+                if show and not right[-1]:
+                    print(word, said, spoken, sep=" | ")
+    row(name, f"{sum(right)} of {len(right)}")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("manifests", nargs="*")
+    parser.add_argument("--synthetic", type=int, default=200)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--show", action="store_true", help="print each miss")
+    args = parser.parse_args()
+    diacritizer = Diacritizer()
+    row("Speech", "Numbers spelled as said", header=True)
+    score("Real clips", diacritizer, real(diacritizer, args.manifests), args.show)
+    score("espeak-ng's held-out voices", diacritizer, synthetic(diacritizer, args.synthetic, args.seed), args.show)
+
+
+if __name__ == "__main__":
+    main()
