@@ -17,7 +17,7 @@ from ..vocabulary import Vocabulary
 from .transcript import Typed, standard_text
 
 # In the letters of all forms. A longer text is taken in stretches, so that no graph grows with it.
-_STRETCH, _MOST_LETTERS = 2_000, 20_000
+_STRETCH, _MOST_LETTERS = 2_000, 8_000
 _FRAME = 0.001  # any duration will do
 
 
