@@ -26,8 +26,9 @@ class Typed:
     @property
     def said(self) -> list[str]:
         """Its standard words. Punctuation stays with the word before it."""
-        text = "".join(forms[0].text for forms in self.parts)
-        return (text if len(self.parts) == 1 else re.sub(r" (?=[^\w\s])|(?<=^\W) ", "", text)).split()
+        if len(self.parts) == 1:
+            return self.parts[0][0].text.split()
+        return re.sub(r" (?=[^\w\s])|(?<=^\W) ", "", "".join(forms[0].text for forms in self.parts)).split()
 
     @property
     def is_respelled(self) -> bool:

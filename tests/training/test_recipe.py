@@ -107,7 +107,7 @@ def test_adapting_counts_and_drops_the_pairs_that_cannot_align(manifest, tmp_pat
         (audio, "سَافَرَ صَدِيقِي"),
         (audio, "كَتَبَ " * 30),
         ("gone.wav", "كَتَبَ"),
-        (audio, "كَتَبَ 12"),
+        (audio, "سَافَرَ صَدِيقِي 12"),
         (audio, "word"),
     ]
     rows = read_manifest(write_manifest(tmp_path / "mixed.jsonl", good + bad))
