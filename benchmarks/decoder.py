@@ -1,12 +1,12 @@
 """Time text in to text out, through the public functions, beside other decoders, on one thread.
 
-python -m benchmarks.decoder [POSTERIORS.npz] [--plot decoder.png] [--k2 PYTHON] [--check]
+python -m benchmarks.decoder [POSTERIORS.npz] [--subwords PIECES.json] [--plot decoder.png] [--k2 PYTHON] [--check]
 """
 
 import argparse
+import json
 import pickle
 import subprocess
-import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -19,44 +19,49 @@ from . import posteriors
 from .interfaces import peak_megabytes
 from .peers import FastCTCDecode, Flashlight, Kaldi
 from .posteriors import FRAME_RATE, Clip
+from .timing import mean_seconds, show
 
 LENGTHS = {"12 s": (12, 100), "60 s": (60, 30), "6 min": (360, 5), "60 min": (3600, 1)}  # seconds, inputs
 KALDI, VITERBI, POSTERIOR = ("Kaldi FasterDecoder, beam 16", "`viterbi`", "`posterior_decode`, weighted and tolerant")
 PREFIX, FLASHLIGHT = "`prefix_search`, beam 10", "flashlight, beam 10, unconstrained"
-RATIOS = [(VITERBI, KALDI), (POSTERIOR, KALDI), (PREFIX, FLASHLIGHT)]
-ROUNDS = 3
+SUBWORDS = "- with subwords"
 
 
-def decoders(vocabulary: ctcdiac.Vocabulary, inputs: list[Clip]) -> dict[str, Callable]:
+def decoders(
+    vocabulary: ctcdiac.Vocabulary, inputs: list[Clip], pieces: list[str] | None
+) -> dict[str, tuple[Callable, list]]:
+    """Each decoder, with the inputs as it takes them."""
     prior = ctcdiac.load_prior("ar")
-    weights = {text: prior(text) for _, text in inputs}  # a model's work, like the posteriors
-    logits = {id(frames): frames + 5 for frames, _ in inputs}
+    weighted = [(frames, text, prior(text)) for frames, text in inputs]  # a model's work, like the posteriors
+    two_tokens, split = posteriors.with_two_token_marks(vocabulary, inputs)
     build = ctcdiac.build_lattice
-    return {
-        VITERBI: lambda frames, text: ctcdiac.viterbi(frames, build(text, vocabulary)).text,
-        "- from raw logits": lambda frames, text: ctcdiac.viterbi(logits[id(frames)], build(text, vocabulary)).text,
-        "- weighted": lambda frames, text: ctcdiac.viterbi(frames, build(text, vocabulary, prior=weights[text])).text,
-        "- with its words": lambda frames, text: ctcdiac.viterbi(frames, build(text, vocabulary)).words,
-        POSTERIOR: lambda frames, text: (
-            ctcdiac.posterior_decode(frames, build(text, vocabulary, prior=weights[text], tolerant=True)).text
-        ),
-        PREFIX: lambda frames, text: ctcdiac.prefix_search(frames, build(text, vocabulary), beam=10)[0].text,
-        KALDI: Kaldi(vocabulary),
-        FLASHLIGHT: Flashlight(vocabulary, beam=10),
-        "fast-ctc-decode, beam 10, unconstrained": FastCTCDecode(vocabulary, beam=10),
+
+    def best_text(vocabulary: ctcdiac.Vocabulary) -> Callable:
+        return lambda frames, text, weights=None: ctcdiac.viterbi(frames, build(text, vocabulary, prior=weights)).text
+
+    def word_times(frames: np.ndarray, text: str) -> list:
+        return [(word.text, word.start, word.end) for word in ctcdiac.viterbi(frames, build(text, vocabulary)).words]
+
+    def likeliest_marks(frames: np.ndarray, text: str, weights: np.ndarray) -> str:
+        return ctcdiac.posterior_decode(frames, build(text, vocabulary, prior=weights, tolerant=True)).text
+
+    rows = {
+        VITERBI: (best_text(vocabulary), inputs),
+        "- from raw logits": (best_text(vocabulary), [(frames + 5, text) for frames, text in inputs]),
+        "- weighted": (best_text(vocabulary), weighted),
+        "- with two-token marks": (best_text(two_tokens), split),
+        "- with each word's text and times": (word_times, inputs),
     }
-
-
-def mean_seconds(contenders: dict[str, Callable], inputs: list[Clip]) -> dict[str, float]:
-    """The best of a few rounds over distinct inputs. Decoders take turns, so that all meet the same machine."""
-    best = dict.fromkeys(contenders, np.inf)
-    for _ in range(ROUNDS):
-        for name, decode in contenders.items():
-            start = time.perf_counter()
-            for clip in inputs:
-                decode(*clip)
-            best[name] = min(best[name], (time.perf_counter() - start) / len(inputs))
-    return best
+    if pieces:
+        subwords, spelled = posteriors.in_subwords(vocabulary, inputs, pieces)
+        rows[SUBWORDS] = best_text(subwords), spelled
+    return rows | {
+        POSTERIOR: (likeliest_marks, weighted),
+        PREFIX: (lambda frames, text: ctcdiac.prefix_search(frames, build(text, vocabulary), beam=10)[0].text, inputs),
+        KALDI: (Kaldi(vocabulary), inputs),
+        FLASHLIGHT: (Flashlight(vocabulary, beam=10), inputs),
+        "fast-ctc-decode, beam 10, unconstrained": (FastCTCDecode(vocabulary, beam=10), inputs),
+    }
 
 
 def k2_seconds(python: str, vocabulary: ctcdiac.Vocabulary, inputs: list[Clip]) -> float:
@@ -108,15 +113,6 @@ def check_hour(vocabulary: ctcdiac.Vocabulary, clips: list[Clip]) -> None:
     )
 
 
-def show(seconds: float | None) -> str:
-    if seconds is None:
-        return ""
-    value, unit = (
-        (seconds, "s") if seconds >= 1 else (seconds * 1e3, "ms") if seconds >= 1e-3 else (seconds * 1e6, "µs")
-    )
-    return f"{value:.3g} {unit}"
-
-
 def plot(times: dict[str, dict[str, float]], durations: dict[str, float], path: Path) -> None:
     from matplotlib.figure import Figure
 
@@ -137,6 +133,7 @@ def plot(times: dict[str, dict[str, float]], durations: dict[str, float], path: 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("posteriors", nargs="?", type=Path, help="default: seeded synthetic ones")
+    parser.add_argument("--subwords", type=Path, help="a list of SentencePieces, with the blank last")
     parser.add_argument("--plot", type=Path)
     parser.add_argument("--k2", metavar="PYTHON", help="an interpreter that has k2")
     parser.add_argument("--seed", type=int, default=1, help="for the order in which clips are joined")
@@ -145,11 +142,11 @@ def main() -> None:
     vocabulary, clips = posteriors.load(args.posteriors)
     runs = {size: posteriors.groups(clips, *shape, args.seed) for size, shape in LENGTHS.items()}
     sizes = {"clips": clips} | {size: [*map(posteriors.join, groups)] for size, groups in runs.items()}
-    contenders = decoders(vocabulary, [clip for inputs in sizes.values() for clip in inputs])
+    pieces = json.loads(args.subwords.read_bytes()) if args.subwords else None
 
     times: dict[str, dict[str, float]] = {}
     for size, inputs in sizes.items():
-        for name, seconds in mean_seconds(contenders, inputs).items():
+        for name, seconds in mean_seconds(decoders(vocabulary, inputs, None if "min" in size else pieces)).items():
             times.setdefault(name, {})[size] = seconds
     durations = {size: np.mean([len(c.log_probs) for c in inputs]) / FRAME_RATE for size, inputs in sizes.items()}
     if args.k2:  # on a few inputs near the mean length, since it takes seconds and gigabytes
@@ -161,10 +158,9 @@ def main() -> None:
     print("| Decoder |", *(f"{size} ({duration:.4g} s) |" for size, duration in durations.items()))
     print("|---" * (len(sizes) + 1) + "|")
     for name, row in times.items():
-        print(f"| {name} |", *(f"{show(row.get(size))} |" for size in sizes))
-    for ours, peer in RATIOS:
-        ratios = (f"{times[peer][size] / times[ours][size]:.1f}x |" for size in sizes)
-        print(f"| {ours.split(',')[0]} against {peer.split(',')[0].split()[0]} |", *ratios)
+        peer = FLASHLIGHT if name == PREFIX else KALDI if name[0] in "`-" and name != SUBWORDS else None
+        cells = {size: show(row[size]) + (f", {times[peer][size] / row[size]:.0f}x" if peer else "") for size in row}
+        print(f"| {name} |", *(f"{cells.get(size, '')} |" for size in sizes))
     if args.plot:
         plot({name: row for name, row in times.items() if not name.startswith("-")}, durations, args.plot)
     if not args.check:

@@ -1,12 +1,13 @@
 """Posteriors to decode: stored ones from a real model, or seeded synthetic ones."""
 
+import re
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from ctcdiac import Vocabulary
-from ctcdiac.orthography.arabic import CLASSES, LETTERS
+from ctcdiac import Vocabulary, build_lattice, viterbi
+from ctcdiac.orthography.arabic import CLASSES, LETTERS, SHADDA, VOWELS
 
 FRAME_RATE = 50
 
@@ -43,9 +44,44 @@ def synthesize(count: int = 480, seed: int = 0) -> tuple[Vocabulary, list[Clip]]
         logits[np.arange(len(frames)), frames] = 16
         confused = np.flatnonzero((np.array(frames) > 0) & (rng.random(len(frames)) < 1 / 12))
         logits[confused, rng.integers(len(vocabulary), size=len(confused))] = 19
-        log_probs = logits - np.logaddexp.reduce(logits, axis=1, keepdims=True)
-        clips.append(Clip(log_probs.astype("f4"), " ".join(words)))
+        clips.append(Clip(_normalized(logits), " ".join(words)))
     return vocabulary, clips
+
+
+def with_two_token_marks(vocabulary: Vocabulary, clips: list[Clip]) -> tuple[Vocabulary, list[Clip]]:
+    """As a model with no token for a shadda with its vowel would hear them: the vowel comes a frame later."""
+    column = vocabulary.tokens.index
+    pairs, vowels = [column(vowel + SHADDA) for vowel in VOWELS], [*map(column, VOWELS)]
+    split = []
+    for log_probs, text in clips:
+        probabilities = np.exp(log_probs, dtype="f8")
+        moved = probabilities[:, pairs]
+        probabilities[:, column(SHADDA)] += moved.sum(axis=1)
+        probabilities[1:] *= np.maximum(1 - moved[:-1].sum(axis=1, keepdims=True), 1e-4)
+        probabilities[1:, vowels] += moved[:-1]
+        split.append(Clip(_normalized(np.log(np.delete(probabilities, pairs, axis=1))), text))
+    return Vocabulary([token for at, token in enumerate(vocabulary.tokens) if at not in pairs]), split
+
+
+def in_subwords(vocabulary: Vocabulary, clips: list[Clip], pieces: list[str]) -> tuple[Vocabulary, list[Clip]]:
+    """Peaky posteriors of 80 ms a frame for what was heard in each clip, in the longest `pieces`. The blank is last."""
+    rng, columns = np.random.default_rng(0), {piece: column for column, piece in enumerate(pieces)}
+    longest = re.compile("|".join(map(re.escape, sorted(pieces, key=len, reverse=True))))
+    spelled = []
+    for log_probs, text in clips:
+        heard = " " + viterbi(log_probs, build_lattice(text, vocabulary)).text
+        tokens = [columns[piece] for piece in longest.findall(heard.replace(" ", "▁"))]
+        logits = rng.normal(0, 2, (max(len(log_probs) // 4, len(tokens) * 5 // 4 + 2), len(pieces)))
+        logits[:, -1] += 14
+        frames = np.sort(rng.choice(len(logits), len(tokens), replace=False))
+        logits[frames, -1] -= 6
+        logits[frames, tokens] = rng.normal(14, 3, len(tokens))
+        spelled.append(Clip(_normalized(logits), text))
+    return Vocabulary(pieces, blank=len(pieces) - 1, word_delimiter="▁"), spelled
+
+
+def _normalized(logits: np.ndarray) -> np.ndarray:
+    return np.ascontiguousarray(logits - np.logaddexp.reduce(logits, axis=1, keepdims=True), "f4")
 
 
 def join(clips: list[Clip]) -> Clip:

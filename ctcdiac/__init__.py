@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from .errors import AlignmentError, AudioError, Error, InputError, ModelError, TrainingError
 from .orthography import Orthography
-from .result import Letter, Result, Word
+from .result import Letter, Result, Token, Word
 from .vocabulary import Vocabulary
 
 if TYPE_CHECKING:
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from .languages import load_prior
     from .lattice import Lattice, Prior, build_lattice
     from .search import posterior_decode, prefix_search, viterbi
+    from .search.alignment import forced_align
 
 __all__ = [
     "AcousticModel",
@@ -29,6 +30,7 @@ __all__ = [
     "Orthography",
     "Prior",
     "Result",
+    "Token",
     "TrainingError",
     "Vocabulary",
     "Word",
@@ -37,6 +39,7 @@ __all__ = [
     "corpus",
     "diacritize",
     "evaluation",
+    "forced_align",
     "load_prior",
     "metrics",
     "posterior_decode",
@@ -52,6 +55,7 @@ _MODULES = {
     "lattice": ["Lattice", "Prior", "build_lattice"],
     "languages": ["load_prior"],
     "search": ["posterior_decode", "prefix_search", "viterbi"],
+    "search.alignment": ["forced_align"],
 }
 
 

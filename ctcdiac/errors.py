@@ -28,7 +28,7 @@ class ModelError(Error):
     """A model cannot be loaded, or cannot spell the language's letters and marks."""
 
 
-class AlignmentError(Error):
+class AlignmentError(Error, RuntimeError):
     """The text does not fit the audio, or is not what was said."""
 
 

@@ -31,13 +31,41 @@ class Word:
     spoken: str = ""  # as it was said, in standard spelling; empty if it was not heard
 
 
+def _letters_on_first_use(slot: Any) -> property:
+    """A word may be given a function for its letters, as most callers read only its text and times."""
+
+    def get(word: Word) -> list[Letter]:
+        letters = slot.__get__(word)
+        if callable(letters):
+            slot.__set__(word, letters := letters())
+        return letters
+
+    return property(get, slot.__set__)
+
+
+Word.letters = _letters_on_first_use(vars(Word)["letters"])  # type: ignore[assignment, misc]
+
+
+@dataclass(slots=True)
+class Token:
+    """One of the model's tokens on a path. It lasts from `start_frame` to before `end_frame`."""
+
+    text: str  # as the vocabulary has it
+    id: int
+    start: float  # in seconds
+    end: float
+    start_frame: int
+    end_frame: int
+    score: float  # its log-probability, summed over its frames
+
+
 Match = tuple[float | None, list[Word]]
 
 
 class Result:
     """A marked text and its log-probability. Its other parts are worked out on first use."""
 
-    __slots__ = ("_match", "_words", "score", "text")
+    __slots__ = ("_match", "_tokens", "_words", "score", "text")
 
     def __init__(
         self,
@@ -45,8 +73,17 @@ class Result:
         score: float,
         words: list[Word] | Callable[[], list[Word]],
         match: Match | Callable[[], Match] | None = None,
+        tokens: list[Token] | Callable[[], list[Token]] = list,
     ) -> None:
-        self.text, self.score, self._words, self._match = text, float(score), words, match
+        self.text, self.score, self._words, self._match, self._tokens = text, float(score), words, match, tokens
+
+    @property
+    def tokens(self) -> list[Token]:
+        """The tokens of the heard words and the delimiters along the path, in order of time."""
+        tokens = self._tokens
+        if callable(tokens):
+            tokens = self._tokens = tokens()
+        return tokens
 
     @property
     def words(self) -> list[Word]:
@@ -79,7 +116,8 @@ class Result:
     def to_dict(self) -> dict[str, Any]:
         """Everything, ready for JSON."""
         figures = {"score": self.score, "confidence": self.confidence, "match": self.match}
-        return {"text": self.text, **figures, "words": _plain(self.words), "extra": _plain(self.extra)}
+        parts = {"words": _plain(self.words), "extra": _plain(self.extra), "tokens": [*map(_fields, self.tokens)]}
+        return {"text": self.text, **figures, **parts}
 
     def _matched(self) -> Match:
         match = self._match
@@ -88,7 +126,7 @@ class Result:
         return match or (None, [])
 
     def __reduce__(self) -> tuple[type, tuple]:
-        return Result, (self.text, self.score, self.words, self._matched())
+        return Result, (self.text, self.score, self.words, self._matched(), self.tokens)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Result) and self.__reduce__() == other.__reduce__()
@@ -104,6 +142,6 @@ def _plain(words: list[Word]) -> list[dict[str, Any]]:
     ]
 
 
-def _fields(item: Letter | Word, **copies: Any) -> dict[str, Any]:
+def _fields(item: Letter | Word | Token, **copies: Any) -> dict[str, Any]:
     """As `dataclasses.asdict`, without the deep copies that take longer than decoding."""
     return {name: getattr(item, name) for name in item.__match_args__} | copies

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..errors import InputError
 from ..orthography import Orthography
-from . import arabic, hebrew, latin
+from . import arabic, hebrew, latin, plain
 from .language import Language
 
 LANGUAGES = {
@@ -28,15 +28,17 @@ LANGUAGES = {
         Language(latin.YORUBA, "yo", "yor"),
     )
 }
+# These have nothing to restore.
+_CODES = LANGUAGES | {"en": Language(plain.ENGLISH, "en", "eng"), "plain": Language(plain.PLAIN, "plain")}
 
 
 def get_language(language: str | Orthography) -> Language:
     """The language of a code or an orthography."""
     if isinstance(language, Orthography):
         return _written_in(language)
-    if not isinstance(language, str) or language not in LANGUAGES:
-        raise InputError(f"unknown language {language!r}: pass an Orthography or one of {', '.join(LANGUAGES)}")
-    return LANGUAGES[language]
+    if not isinstance(language, str) or language not in _CODES:
+        raise InputError(f"unknown language {language!r}: pass an Orthography or one of {', '.join(_CODES)}")
+    return _CODES[language]
 
 
 def get_orthography(language: str | Orthography) -> Orthography:
@@ -59,5 +61,5 @@ def _written_in(orthography: Orthography) -> Language:
     def tables(of: Orthography) -> list[Any]:
         return [getattr(of, name) for name in of.__match_args__]
 
-    known = (language for language in LANGUAGES.values() if tables(language.orthography) == tables(orthography))
+    known = (language for language in _CODES.values() if tables(language.orthography) == tables(orthography))
     return next(known, Language(orthography))

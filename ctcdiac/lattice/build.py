@@ -107,8 +107,9 @@ def build_lattice(
         has_filler,
         tolerant,
         entries,
+        vocab.tokens,
     )
-    return Lattice(_new(Graph, graph), prior is None and not has_filler and not entries and speller.makes_chains)
+    return Lattice(_new(Graph, graph), not (has_filler or entries or speller.trie))
 
 
 def _fork(entry: Entry, units: list[Unit], speller: Speller, weights: np.ndarray) -> Fork:

@@ -9,9 +9,8 @@ A path through the graph spells the text with one reading for each unit. Searche
 - An arc's token lasts one frame or more, unless it is `EMPTY`. Blanks may stand between any two tokens.
 - A token is followed by itself only after an arc that `needs_blank`, so no search has to remember its last token.
 
-A *chain* (`Lattice.chain`) lacks the last rule, and has no weights, fillers or subwords. Most chains are a plain
-row, which `viterbi_chain` checks: each arc leads to the next state, and the arcs into a state are either one token,
-or an `EMPTY` arc and then optional tokens. The last two arcs are an `EMPTY` one and the optional delimiter.
+A *chain* (`Lattice.chain`) lacks the last rule, and has no fillers, subwords or lexicon. Its last state is reached
+by an `EMPTY` arc, and perhaps then by an optional delimiter.
 """
 
 from typing import NamedTuple
@@ -42,7 +41,9 @@ SKIP = -3  # passes over a word that nobody said
 KIND = record(
     sound="u2",  # one of the four below
     typed="u2",  # the reading that it has in the input
-    is_slot="u4",  # it is a letter of the language
+    is_slot="u2",  # it is a letter of the language
+    is_ending="u2",  # its `Orthography.displaced` mark belongs to the letter before
+    displaced="i8",  # a bit for each reading that has such a mark
     skeleton="u4",  # the code point of its bare letter, or 0
     first_arc="u4",  # its arcs in `Inventory.arcs`
     end_arc="u4",
@@ -83,6 +84,7 @@ class Graph(NamedTuple):
     has_filler: bool
     tolerant: bool  # words may be skipped, and are judged
     entries: tuple[Entry, ...] = ()  # the words that a lexicon holds to whole readings, each on its own branch
+    tokens: tuple[str, ...] = ()  # as the vocabulary names them
 
 
 @inline

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..runtime.jit import copy_record, inline, kernel, signed
+from ..runtime.jit import copy_record, inline, kernel, routine, signed, unsigned
 from .graph import ARC, BETWEEN, EMPTY, SKIP, SPACE, SPELLED, SPOKEN
 
 # What a mismatch between text and speech costs, in nats. Chosen with benchmarks/mismatch.py.
@@ -25,6 +25,7 @@ class Boundaries(NamedTuple):
     filler: int
     tolerant: bool
     open_ends: bool  # a delimiter may also stand where the text has no space
+    displaces: bool  # see `_add_late_mark`; not in a strict lattice of characters, which is to stay a chain
 
 
 @kernel
@@ -36,13 +37,13 @@ def join(
     `boundary` gathers the sounds of the units since the last spelled one. Before the next, it becomes a skip over
     the word before, a filler and a delimiter, as far as each is allowed.
     """
-    delimiter, filler, tolerant, open_ends = boundaries
+    delimiter, filler, tolerant, open_ends, displaces = boundaries
     room = 2 * _ARCS_PER_BOUNDARY
     for id_ in ids:
         room += kinds[id_].end_arc - kinds[id_].first_arc + _ARCS_PER_BOUNDARY * (kinds[id_].sound != SPELLED)
-    arcs = np.empty(room, ARC)
     weighted = len(weights) > 0
-    count = state = word_start = letters = 0
+    arcs = np.empty(2 * room if weighted and displaces else room, ARC)
+    count = state = word_start = letters = unit_start = 0
     boundary = _EDGE
     has_filler = False
     for unit in range(len(ids) + 1):
@@ -77,18 +78,61 @@ def join(
         kind = kinds[ids[unit]]
         boundary |= kind.sound
         letters += kind.sound == SPELLED
+        before, unit_start, inner = unit_start, count, state
+        if kind.is_ending and weighted and displaces and letters > 1 and kinds[ids[unit - 1]].is_slot:
+            marked = kinds[ids[unit - 1]].displaced
+            count = _add_late_mark(arcs, (before, count, state, unit), marked, kind, unit_arcs, weights)
+            inner += 2 * (count > unit_start)
         for index in range(kind.first_arc, kind.end_arc):
-            copy_record(arcs[count], unit_arcs[index])
-            arc = arcs[count]
-            arc.source += state
-            arc.target += state
-            arc.unit = unit
-            if weighted and arc.reading >= 0:
-                arc.weight = weights[unit, arc.reading]
+            arc, own = arcs[unsigned(count)], unit_arcs[index]
+            copy_record(arc, own)
+            arc.source, arc.target, arc.unit = own.source + (inner if own.source else state), own.target + inner, unit
+            if weighted and own.reading >= 0:
+                arc.weight = weights[unit, unsigned(own.reading)]
             count += 1
         if kind.end_arc > kind.first_arc:
-            state = signed(arcs[count - 1].target)
+            end = signed(arcs[count - 1].target)
+            for index in range(unit_start, count if inner > state else 0):  # the late mark itself
+                if _is_late_mark(arcs[index], kind, inner + 1, end):
+                    copy_record(arcs[count], arcs[index])
+                    arcs[count].source, arcs[count].weight, arcs[count].optional = inner, weights[unit, 0], False
+                    count += 1
+            state = end
     return arcs[:count], has_filler
+
+
+@routine
+def _add_late_mark(
+    arcs: np.ndarray, place: tuple, marked: int, ending: np.record, unit_arcs: np.ndarray, weights: np.ndarray
+) -> int:
+    """Let a model write a letter's mark after its ending, at the weight that the prior gives it on the letter.
+
+    This adds two states: after the letter with no such mark, and after the ending's own token. `marked` has the
+    letter's readings that do have it.
+    """
+    first, count, state, unit = place
+    weight, end, has_mark = -np.inf, count, False
+    for reading in range(min(weights.shape[1], 63)):
+        weight = max(weight, weights[unit - 1, reading]) if marked >> reading & 1 else weight
+    for own in unit_arcs[ending.first_arc : ending.end_arc]:
+        has_mark |= _is_late_mark(own, ending, signed(1), signed(unit_arcs[ending.end_arc - 1].target))
+    for index in range(first, end if has_mark and weight > -FILLER_ENTRY_COST and weights[unit, 0] > -np.inf else 0):
+        arc = arcs[index]
+        if arc.target == state and arc.reading >= 0 and not marked >> arc.reading & 1:
+            copy_record(arcs[count], arc)
+            arcs[count].target, arcs[count].weight = state + 1, weight
+            count += 1
+    for own in unit_arcs[ending.first_arc : ending.end_arc if count > end else 0]:
+        if own.target == 1:
+            copy_record(arcs[count], own)
+            arcs[count].source, arcs[count].target, arcs[count].unit = state + 1, state + 2, unit
+            count += 1
+    return count
+
+
+@inline
+def _is_late_mark(arc: np.record, ending: np.record, source: int, target: int) -> bool:
+    return arc.source == source and arc.target == target and arc.reading > 0 and ending.displaced >> arc.reading & 1 > 0
 
 
 @inline

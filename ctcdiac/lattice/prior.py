@@ -6,8 +6,10 @@ import numpy as np
 
 from ..errors import InputError
 from ..orthography import Orthography
-from ..runtime.jit import in_place
+from ..runtime.jit import in_place, unsigned
 from .graph import Units
+
+_SINGLE = np.dtype("f4")
 
 
 def check_prior(prior: Any, slots: int, orthography: Orthography) -> np.ndarray:
@@ -30,28 +32,39 @@ def are_probabilities(rows: np.ndarray) -> bool:
     return len(rows) > 0 and rows.min() >= 0 and np.allclose(rows.sum(axis=1), 1, atol=0.02)
 
 
-def unit_weights(prior: np.ndarray, units: Units, orthography: Orthography) -> tuple[np.ndarray, float]:
+def unit_weights(prior: Any, units: Units, orthography: Orthography) -> tuple[np.ndarray, float]:
     """The prior as [units, readings] with each unit's best at 0, and the sum of what was taken off."""
-    slots = units.field("is_slot").nonzero()[0]
-    prior = check_prior(prior, len(slots), orthography)
-    weights = np.zeros((len(units.ids), orthography.width), "f4")
-    weights[slots] = prior
-    return weights, _level(weights, units.ids, units.form_bounds)
+    weights = np.empty((len(units.ids), orthography.width), _SINGLE)
+    if type(prior) is np.ndarray and prior.dtype == _SINGLE and prior.ndim == 2 and prior.flags.carray:
+        offset, is_usual = _level(prior, units[:], weights)
+        if is_usual:  # to check it in NumPy takes as long as a search
+            return weights, offset
+    prior = check_prior(prior, int(np.count_nonzero(units.field("is_slot"))), orthography)
+    return weights, _level(prior.copy(), units[:], weights)[0]
 
 
 @in_place
-def _level(weights: np.ndarray, ids: np.ndarray, form_bounds: np.ndarray) -> float:
-    """Readings that typed marks rule out become impossible."""
-    width, offset = weights.shape[1], 0.0
+def _level(prior: np.ndarray, units: Units, weights: np.ndarray) -> tuple[float, bool]:
+    """Readings that typed marks rule out become impossible. Also says whether the prior plainly needs no check."""
+    (ids, kinds, _, form_bounds), never = units, np.float32(-np.inf)
+    width, offset, slot, is_finite, has_negative = weights.shape[1], 0.0, 0, True, False
     for unit in range(len(ids)):
-        bounds, best = form_bounds[ids[unit]], -np.inf
+        kind, best, is_slot = unsigned(ids[unit]), never, kinds[unsigned(ids[unit])].is_slot
+        if is_slot and (slot == len(prior) or prior.shape[1] != width):
+            return 0.0, False
         for reading in range(width):
-            if bounds[reading] < bounds[reading + 1]:
-                best = max(best, weights[unit, reading])
-        for reading in range(width):
-            if bounds[reading] == bounds[reading + 1]:
-                weights[unit, reading] = -np.inf
-            else:  # typed marks stand even if the prior gives them no chance
-                weights[unit, reading] = weights[unit, reading] - best if best > -np.inf else 0.0
-        offset += best if best > -np.inf else 0.0
-    return offset
+            value = prior[unsigned(slot), reading] if is_slot else np.float32(0)
+            is_finite, has_negative = is_finite & bool(value < np.inf), has_negative | bool(value < 0)
+            value = weights[unit, reading] = (
+                value if form_bounds[kind, reading] < form_bounds[kind, reading + 1] else never
+            )
+            best = value if value > best else best
+        if best > never:
+            offset += float(best)
+            for reading in range(width):
+                weights[unit, reading] -= best
+        else:  # typed marks stand even if the prior gives them no chance
+            for reading in range(width):
+                weights[unit, reading] = 0.0 if form_bounds[kind, reading] < form_bounds[kind, reading + 1] else never
+        slot += is_slot != 0
+    return offset, is_finite and has_negative and slot == len(prior)

@@ -1,7 +1,7 @@
 """How a vocabulary spells each unit of text: a small graph per unit, made once and kept."""
 
 from collections.abc import Iterator
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import permutations
 from typing import NamedTuple
 from unicodedata import category, name, normalize
@@ -19,6 +19,7 @@ from .text import code_points, look_up
 from .unit_graph import Tokens, unit_graph
 
 _NO_MARK = "\0"  # stands for <nodiac> in a spelling
+_LONGEST_STACK = 6  # a letter and its marks, for every order of them to be tried
 _LETTERS = ("Ll", "Lu", "Lt", "Lo")
 
 
@@ -62,7 +63,9 @@ class Speller:
         self._pieces = pieces
         delimiter, in_pieces = pieces.get(" ", [EMPTY])[0], bool(self.trie)  # SentencePiece begins with a delimiter
         self.boundaries = {
-            (tolerant, complete): Boundaries(delimiter, len(vocabulary), tolerant, not complete or in_pieces)
+            (tolerant, complete): Boundaries(
+                delimiter, len(vocabulary), tolerant, not complete or in_pieces, tolerant or in_pieces
+            )
             for tolerant in (False, True)
             for complete in (False, True)
         }
@@ -72,14 +75,6 @@ class Speller:
         self.inventory = Inventory(
             {}, (), np.empty(0, "i4"), np.empty(0, ARC), np.empty(0, KIND), np.empty(0, "u4"), bounds
         )
-
-    @cached_property
-    def makes_chains(self) -> bool:
-        """Whether, to judge by one letter, a reading is the letter's token and at most one more."""
-        for letter, forms in self.orthography.readings.items():
-            if len(forms) > 1 and (lengths := [len(tokens) for form in forms for tokens in self._spell(form, letter)]):
-                return not self.trie and max(lengths) == 2
-        return False
 
     def encode(self, text: str, *, complete: bool) -> tuple[np.ndarray, Inventory]:
         """The id of each unit of `text`, and an inventory that holds them all."""
@@ -108,7 +103,8 @@ class Speller:
             sound, spellings = self._sound(unit)
             graph, first = unit_graph(spellings), len(old.arcs) + len(arcs)
             skeleton = self._skeleton(unit.letter or unit.text)[:1] if sound == SPELLED else ""
-            kinds.append((sound, unit.reading, bool(unit.letter), ord(skeleton or "\0"), first, first + len(graph)))
+            about = sound, unit.reading, bool(unit.letter), *self._displaced(unit), ord(skeleton or "\0")
+            kinds.append((*about, first, first + len(graph)))
             arcs += graph
             forms += ["", *(form or "" for form in unit.written), *[""] * (width - len(unit.written))]
         bounds = len(old.forms) + np.cumsum([*map(len, forms)], dtype="u4").reshape(-1, width + 1)
@@ -126,6 +122,12 @@ class Speller:
             np.concatenate([old.form_bounds, bounds]),
         )
 
+    def _displaced(self, unit: Unit) -> tuple[bool, int]:
+        """`KIND`'s two fields about marks that may be written one letter late."""
+        endings, forms = self.orthography.displaced, self.orthography.readings.get(unit.letter, ())[:63]
+        has_mark = [any(ending[1:] in form for ending in endings) for form in forms]
+        return any(form in endings for form in forms), sum(bit << reading for reading, bit in enumerate(has_mark))
+
     def _stands_alone(self, unit: Unit) -> bool:
         """Whether the unit is one character that reads the same in any text without marks."""
         text = unit.text
@@ -136,7 +138,7 @@ class Speller:
 
     def check_marks(self) -> None:
         """Raise unless the vocabulary can write some of the orthography's letters with marks."""
-        if self._can_mark:
+        if self._can_mark or self.orthography.width == 1:
             return
         script, readings = self.orthography.name, self.orthography.readings
         letters = [letter for letter, forms in readings.items() if self._spell(forms[0], letter)]
@@ -152,11 +154,11 @@ class Speller:
 
     def _sound(self, unit: Unit) -> tuple[int, dict[Tokens, int]]:
         """How the unit sounds, and the reading that each of its spellings stands for."""
-        first = unit.text[0]
+        first = self.orthography.variants.get(unit.text[0], unit.text)[:1] or unit.text[0]
         if first.isspace():
             return SPACE, {}
         if unit.letter:
-            forms = self.orthography.readings[unit.letter]
+            forms = self.orthography.readings.get(unit.letter, (unit.letter,))
             spellings = {
                 tokens: reading
                 for reading, form in reversed(list(enumerate(forms)))  # of two that fold alike, the first wins
@@ -164,7 +166,8 @@ class Speller:
                 for tokens in self._spell(form, unit.letter)
             }
             # A typed mark that the model lacks must not cost the letter its place.
-            spellings = spellings or dict.fromkeys(self._spell(forms[0], unit.letter), unit.reading)
+            bare = unit.letter if len(forms) > 1 else normalize("NFD", unit.letter)[0]
+            spellings = spellings or dict.fromkeys(self._spell(bare, bare), unit.reading)
             return (SPELLED if spellings else SPOKEN), spellings
         if (
             category(first)[0] == "N"
@@ -183,7 +186,8 @@ class Speller:
         whole, bare = fold(form), fold(letter)
         if self.trie and not self._is_in_pieces(bare, letter in self.orthography.readings):
             return []
-        marks = permutations(whole[1:]) if all(map(self.orthography.attaches, whole[1:])) else [whole[1:]]
+        is_stack = len(whole) <= _LONGEST_STACK and all(map(self.orthography.attaches, whole[1:]))
+        marks = permutations(whole[1:]) if is_stack else [whole[1:]]
         orders = sorted({whole[0] + "".join(order) for order in marks})
         found = [tokens for text in orders for tokens in self._segment(text)]
         shortest = [tokens for tokens in found if len(tokens) == min(map(len, found))]

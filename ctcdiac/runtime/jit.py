@@ -18,7 +18,11 @@ unsigned: Callable[[Any], int] = np.uint64 if COMPILED else int  # type: ignore[
 # For a variable that is given both kinds of integer, which Numba would otherwise make a float.
 signed: Callable[[Any], int] = np.int64 if COMPILED else int  # type: ignore[assignment]
 
-_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+with suppress(Exception):  # Numba has changed
+    from .jit_compiler import KernelCompiler
+
+    _OPTIONS["pipeline_class"] = KernelCompiler
 
 
 def kernel(function: Callable[..., Any], **options: Any) -> Any:
@@ -42,9 +46,19 @@ def in_place(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     return kernel(function, **_UNCOUNTED, **options) if function else partial(in_place, **options)
 
 
+def helper(function: Callable[..., Any], **options: Any) -> Any:
+    """A function that only kernels call. With no wrapper for Python, it is quicker to compile."""
+    return register_jitable(**_OPTIONS, **options, no_cpython_wrapper=True)(function)
+
+
+def routine(function: Callable[..., Any]) -> Any:
+    """A helper that allocates nothing."""
+    return helper(function, **_UNCOUNTED)
+
+
 def inline(function: Callable[..., Any]) -> Any:
-    """A helper that allocates nothing, to be compiled into the kernels that call it."""
-    return register_jitable(**_OPTIONS, **_UNCOUNTED, forceinline=True, no_cpython_wrapper=True)(function)
+    """A routine to be compiled into the kernels that call it."""
+    return helper(function, **_UNCOUNTED, forceinline=True)
 
 
 def record(**fields: str) -> np.dtype:

@@ -9,7 +9,7 @@ from typing import Any
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 
-_SOURCES = ("runtime/jit.py", "lattice/*.py", "search/**/*.py")  # kernels use each other's helpers and constants
+_SOURCES = ("runtime/jit*.py", "lattice/*.py", "search/**/*.py")  # kernels use each other's helpers and constants
 _CHECKSUM = sum(zlib.crc32(path.read_bytes()) for glob in _SOURCES for path in Path(__file__).parents[1].glob(glob))
 _numbas_key = FunctionCache._index_key
 

@@ -18,7 +18,7 @@ from .kernels.prefix import likeliest_texts
 from .mismatch import check_heard, in_long_runs, judge_words, result_along, settle_fillers, settle_words
 from .posterior import posteriors
 from .pruning import good_path
-from .words import build_words, readings_along
+from .words import build_tokens, build_words, readings_along
 
 MAX_BEAM, MAX_POINTERS = 1_000_000, 200_000_000  # a back-pointer, for each hypothesis in each frame, takes 20 bytes
 _BATCHES = list, tuple
@@ -139,4 +139,5 @@ def posterior_decode(  # type: ignore[misc]
         doubtful = (table[np.arange(len(table)), readings] < min_confidence) | ~said
         readings[doubtful] = graph.units.field("typed")[doubtful]
     match = None if heard is None else partial(match_and_extra, graph, frames.rows, heard, readings, frame_duration)
-    return Result(write(graph.units, readings), score, partial(words, readings), match)
+    tokens = partial(build_tokens, graph, steps, frame_duration)
+    return Result(write(graph.units, readings), score, partial(words, readings), match, tokens)

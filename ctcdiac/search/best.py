@@ -13,7 +13,7 @@ from .kernels.paths import path_score
 from .kernels.viterbi_chain import FOUND, NOT_LOG_PROBS, decode_chain
 from .mismatch import result_along
 from .pruning import EXACT_FRAMES, best_path
-from .words import build_words
+from .words import build_tokens, build_words
 
 
 def best_result(log_probs: np.ndarray, lattice: Lattice, frame_duration: float) -> Result:
@@ -29,10 +29,12 @@ def best_result(log_probs: np.ndarray, lattice: Lattice, frame_duration: float) 
 
 def best_in_chain(log_probs: np.ndarray, chain: Graph, frame_duration: float) -> Result | None:
     """None if the chain is not a plain row, or if its text fits very badly."""
-    graph = chain.arcs, chain.units[:], chain.columns[:]
+    graph = chain.arcs, chain.units[:], chain.columns[:], chain.weights
     outcome, steps, codes, score = decode_chain(log_probs, *graph)
     if outcome == NOT_LOG_PROBS:
         outcome, steps, codes, score = decode_chain(normalize(log_probs), *graph)
     if outcome != FOUND:
         return None
-    return Result(as_text(codes), score, partial(build_words, chain, steps, frame_duration, len(log_probs)))
+    text = as_text(codes)
+    words = partial(build_words, chain, steps, frame_duration, len(log_probs), None, None, text)
+    return Result(text, score + chain.weight_offset, words, None, partial(build_tokens, chain, steps, frame_duration))

@@ -1,6 +1,5 @@
 """A model's output as the searches take it: checked, in single precision, and normalized."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -9,8 +8,10 @@ from ..errors import InputError, check_duration, check_number
 from ..lattice import Lattice
 from ..lattice.graph import Graph
 from ..lattice.prior import are_probabilities
-from ..runtime.jit import in_place, inline
+from ..runtime.jit import in_place
 from .kernels.frames import ROW, SPIKE, Frames, survey, with_filler
+from .kernels.simd import LANES
+from .kernels.softmax import log_softmax
 
 _SINGLE = np.dtype("f4")
 _HALVES = np.arange(1 << 16, dtype="u2").view("f2").astype("f4")
@@ -21,11 +22,7 @@ def as_matrix(log_probs: Any, lattice: Lattice, frame_duration: float) -> np.nda
     if not isinstance(lattice, Lattice):
         raise InputError(f"lattice must come from build_lattice, got {type(lattice).__name__}")
     check_number("frame_duration", frame_duration, least=0.001)
-    if type(log_probs) is not np.ndarray:
-        try:  # a torch tensor may be on any device, and of any float type
-            log_probs = np.asarray(log_probs.detach().float().cpu() if hasattr(log_probs, "detach") else log_probs)
-        except ValueError as error:
-            raise InputError(f"log_probs must be an array [frames, tokens]: {error}") from error
+    log_probs = as_array(log_probs, "log_probs")
     if log_probs.ndim == 3 and len(log_probs) == 1:
         log_probs = log_probs[0]
     width = lattice.width
@@ -35,7 +32,27 @@ def as_matrix(log_probs: Any, lattice: Lattice, frame_duration: float) -> np.nda
             f"got {log_probs.dtype} of shape {list(log_probs.shape)}"
         )
     check_duration(len(log_probs) * frame_duration)
-    if log_probs.dtype is _SINGLE and log_probs.flags.carray:
+    return in_single_precision(log_probs)
+
+
+def as_array(values: Any, name: str) -> np.ndarray:
+    """An array, lists, or a tensor on any device and of any type."""
+    if type(values) is np.ndarray:
+        return values
+    try:
+        return values.numpy()
+    except (AttributeError, TypeError, RuntimeError):  # asking first would take as long as a search
+        if hasattr(values, "detach"):
+            values = values.detach().cpu()
+            return (values.float() if values.is_floating_point() and values.itemsize < 4 else values).numpy(force=True)
+    try:
+        return np.asarray(values)
+    except ValueError as error:
+        raise InputError(f"{name} must be an array, with rows of one length: {error}") from error
+
+
+def in_single_precision(log_probs: np.ndarray) -> np.ndarray:
+    if log_probs.dtype == _SINGLE and log_probs.flags.carray:
         return log_probs
     if log_probs.dtype == np.float16:
         floats = np.empty(log_probs.shape, _SINGLE)
@@ -59,12 +76,21 @@ def read_frames(log_probs: np.ndarray, graph: Graph) -> Frames:
 
 def normalize(logits: np.ndarray, scale: float = 1.0) -> np.ndarray:
     """The log-softmax of `scale` times a matrix from `as_matrix`. Anything but logits is an error."""
-    if are_probabilities(logits):
-        raise InputError("log_probs holds plain probabilities: pass their logarithm, or the model's logits")
-    log_probs = np.empty_like(logits)
-    if (frame := _log_softmax(logits, scale, log_probs)) < len(logits):
+    if (width := logits.shape[1]) < LANES:
+        refuse_probabilities(logits)
+        return normalize(np.pad(logits, [(0, 0), (0, LANES)], constant_values=-np.inf), scale)[:, :width].copy()
+    log_probs = np.empty(logits.shape, _SINGLE)
+    frame, might_be_probabilities = log_softmax(logits, scale, log_probs)
+    if frame < len(logits):
         raise InputError(f"log_probs has NaN, +inf or nothing but -inf in frame {frame}")
+    if might_be_probabilities:
+        refuse_probabilities(logits)
     return log_probs
+
+
+def refuse_probabilities(log_probs: np.ndarray) -> None:
+    if are_probabilities(log_probs):
+        raise InputError("log_probs holds plain probabilities: pass their logarithm, or the model's logits")
 
 
 @in_place
@@ -72,34 +98,3 @@ def _widen(halves: np.ndarray, values: np.ndarray, floats: np.ndarray) -> None:
     """By table, because NumPy's own cast from half precision takes as long as a search."""
     for at in range(len(halves)):
         floats[at] = values[halves[at]]
-
-
-@in_place(fastmath={"reassoc", "contract"})
-def _log_softmax(logits: np.ndarray, scale: float, out: np.ndarray) -> int:
-    """Fill `out` up to the first frame that is not valid, and return that frame."""
-    frames, width = logits.shape
-    for frame in range(frames):
-        best, total = np.float32(-np.inf), np.float32(0)
-        for token in range(width):
-            best = logits[frame, token] if logits[frame, token] > best else best
-        for token in range(width):
-            value = out[frame, token] = (logits[frame, token] - best) * np.float32(scale)
-            total += _exp(value)
-        if math.isnan(total):
-            return frame
-        for token in range(width):
-            out[frame, token] -= math.log(total)
-    return frames
-
-
-@inline
-def _exp(x: np.float32) -> np.float32:
-    """The 128th power of a series for x / 128, where x <= 0. Unlike `math.exp`, it can be vectorized."""
-    x = (np.float32(-32) if x < -32 else x) * np.float32(1 / 128)
-    less_one = x * (np.float32(1) + x * (np.float32(1 / 2) + x * (np.float32(1 / 6) + x * np.float32(1 / 24))))
-    for _ in range(3):  # adding the one any sooner would lose digits
-        less_one *= less_one + np.float32(2)
-    power = np.float32(1) + less_one
-    for _ in range(4):
-        power *= power
-    return power

@@ -14,7 +14,7 @@ from .kernels.evidence import CLAIM, choose_claims, find_claims
 from .kernels.frames import Frames
 from .kernels.paths import path_text
 from .pruning import check_fit, good_path
-from .words import build_words, readings_along
+from .words import build_tokens, build_words, readings_along
 
 # In letters. A few common words can be found in any text, and a short clip with a whole book is likely a mistake.
 _LEAST_PASSAGE, _LEAST_CHAPTER = 12, 100
@@ -62,11 +62,12 @@ def judge_words(frames: Frames, graph: Graph, steps: np.ndarray) -> tuple[np.nda
 def result_along(frames: Frames, graph: Graph, steps: np.ndarray, score: float, frame_duration: float) -> Result:
     steps, heard = judge_words(frames, graph, steps)
     text = as_text(path_text(steps, graph.arcs, graph.stems, graph.units[:], graph.weights))
-    words = partial(build_words, graph, steps, frame_duration, len(frames.log_probs))
+    words = partial(build_words, graph, steps, frame_duration, len(frames.log_probs), text=text)
+    tokens = partial(build_tokens, graph, steps, frame_duration)
     if heard is None:
-        return Result(text, score + graph.weight_offset, words)
+        return Result(text, score + graph.weight_offset, words, None, tokens)
     match = partial(match_and_extra, graph, frames.rows, heard, readings_along(graph, steps), frame_duration)
-    return Result(text, score + graph.weight_offset, words, match)
+    return Result(text, score + graph.weight_offset, words, match, tokens)
 
 
 def check_heard(frames: Frames, graph: Graph, heard: np.ndarray, least: float) -> None:

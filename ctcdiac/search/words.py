@@ -1,22 +1,45 @@
-"""From a path to words and letters, with their times and confidences."""
+"""From a path to tokens, words and letters, with their times and confidences."""
 
 import math
-from itertools import groupby
+from functools import partial
 
 import numpy as np
 
-from ..lattice.graph import EMPTY, SPACE, SPELLED, UNSETTLED, Graph, count_parts, part_of
-from ..result import Letter, Word
-from ..runtime.jit import in_place, inline, record
+from ..lattice.graph import EMPTY, SPACE, SPELLED, UNSETTLED, Graph, Units, count_parts, part_of
+from ..lattice.text import write
+from ..orthography import Unit
+from ..result import Letter, Token, Word
+from ..runtime.jit import inline, kernel, record, signed
 from .kernels.paths import read_path
 
-_SPAN = record(start="f8", end="f8", score="f8", frames="f8")  # of a unit's tokens; it has no frames if off the path
+_SPAN = record(  # of a unit
+    kind="i8",
+    reading="i8",
+    offset="i8",
+    start="f8",
+    end="f8",
+    confidence="f8",  # at first, its tokens' score
+    frames="f8",  # none, if it is off the path
+)
+_WORD = record(first="i8", stop="i8", offset="i8", next="i8", start="f8", end="f8", confidence="f8", heard="i8")
+_NO_READINGS, _NO_POSTERIORS = np.empty(0, np.int64), np.empty((0, 0))
 
 
 def readings_along(graph: Graph, steps: np.ndarray) -> np.ndarray:
     readings = np.empty(len(graph.units.ids), np.int64)
     read_path(steps, graph.arcs, graph.stems, graph.units[:], graph.weights, readings)
     return readings
+
+
+def build_tokens(graph: Graph, steps: np.ndarray, frame_duration: float) -> list[Token]:
+    """The model's own tokens along a path, which leaves out the fillers."""
+    names, columns = graph.tokens, graph.arcs["token"].take(steps["arc"]).tolist()
+    starts, ends = (np.round(steps[edge] * float(frame_duration), 4).tolist() for edge in ("start", "end"))
+    return [
+        Token(names[column], column, start, end, first, stop, score)
+        for column, start, end, (_, first, stop, score) in zip(columns, starts, ends, steps.tolist(), strict=True)
+        if column < len(names)
+    ]
 
 
 def build_words(
@@ -26,56 +49,85 @@ def build_words(
     length: int,
     readings: np.ndarray | None = None,
     posteriors: np.ndarray | None = None,
+    text: str | None = None,
 ) -> list[Word]:
-    """Times come from `steps`, within `length` frames. So do readings and confidences, unless they are given."""
-    units = [graph.written[kind] for kind in graph.units.ids.tolist()]
-    chosen = (readings_along(graph, steps) if readings is None else readings).tolist()
-    sounds = graph.units.field("sound").tolist()
-    rows = None if posteriors is None else posteriors.tolist()
-    measured = np.zeros(len(units), _SPAN)
-    _measure(steps, graph.arcs, graph.stems, measured)
-    spans = {index: span for index, span in enumerate(measured.tolist()) if span[3] and sounds[index] == SPELLED}
-    onsets, onset = [0.0] * len(units), float(length)  # when the next thing that was heard begins
-    for index in reversed(range(len(units))):
-        onset = onsets[index] = spans[index][0] if index in spans else onset
+    """Times come from `steps`, within `length` frames. So do readings and confidences, unless they are given.
 
-    def seconds(frame: float) -> float:
-        return round(frame * frame_duration * 1e4) / 1e4
-
-    words, offset, now = [], 0, 0.0
-    for is_space, group in groupby(range(len(units)), key=lambda index: sounds[index] == SPACE):
-        indices = list(group)
-        forms = [units[index].written[chosen[index]] or "" for index in indices]
-        if is_space:
-            offset += len(forms)
-            continue
-        spoken = [index for index in indices if index in spans]
-        spelled = any(sounds[index] == SPELLED for index in indices)
-        heard = bool(spoken) or not spelled
-        # What the model cannot spell, such as a number, lies somewhere between its neighbours.
-        start = spans[spoken[0]][0] if spoken else now
-        end = spans[spoken[-1]][1] if spoken else now if spelled else onsets[indices[-1]]
-        letters, word_offset, now = [], offset, start
-        for index, form in zip(indices, forms, strict=True):
-            begin, now, score, frames = spans.get(index, (now, now, -math.inf, 1))
-            if units[index].letter:
-                if rows is None:
-                    options = {form: math.exp(min(score / frames, 0))}
-                else:
-                    options = dict(zip(units[index].written, rows[index], strict=False))
-                    options.pop(None, None)
-                confidence = options[form] if index in spans else 0.0
-                letters.append(Letter(form, offset, seconds(begin), seconds(now), confidence, options))
-            offset += len(form)
-        confidence = math.prod((letter.confidence for letter in letters), start=float(heard))
-        text = "".join(forms)
-        words.append(Word(text, word_offset, seconds(start), seconds(end), confidence, heard, letters, text * heard))
-        now = end
+    A caller that has the `text` which those readings write can save writing it again.
+    """
+    units, written = graph.units, graph.written
+    # With nothing to choose, every posterior is one. Letters are built later, and the caller may change its array.
+    posteriors = _NO_POSTERIORS if posteriors is None or posteriors.shape[1] == 1 else posteriors.copy()
+    path = steps, graph.arcs, graph.stems, graph.weights, length, float(frame_duration)
+    spans, found = _measure(path, units[:], _NO_READINGS if readings is None else readings, posteriors)
+    text = write(units, spans["reading"].copy()) if text is None else text
+    words = []
+    for first, stop, offset, after, start, end, confidence, heard in found.tolist():
+        form, letters = text[offset:after], partial(_letters, written, spans, posteriors, first, stop)
+        words.append(Word(form, offset, start, end, confidence, heard > 0, letters, form * heard))  # type: ignore[arg-type]
     return words
 
 
-@in_place
-def _measure(steps: np.ndarray, arcs: np.ndarray, stems: np.ndarray, spans: np.ndarray) -> None:
+def _letters(
+    written: tuple[Unit, ...], spans: np.ndarray, posteriors: np.ndarray, first: int, stop: int
+) -> list[Letter]:
+    rows, letters = posteriors[first:stop].tolist(), []
+    for index, (kind, reading, offset, start, end, confidence, _) in enumerate(spans[first:stop].tolist()):
+        _, letter, forms = written[kind]
+        if letter:
+            form = forms[reading] or ""
+            options: dict = dict(zip(forms, rows[index], strict=False)) if rows else {form: confidence}
+            options.pop(None, None)
+            letters.append(Letter(form, offset, start, end, confidence, options))
+    return letters
+
+
+@kernel
+def _measure(path: tuple, units: Units, readings: np.ndarray, posteriors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The units' spans, and the words."""
+    (steps, arcs, stems, weights, length, frame_duration), (ids, kinds, _, form_bounds) = path, units
+    spans, words = np.empty(len(ids), _SPAN), np.empty(len(ids), _WORD)
+    if not len(readings):
+        readings = np.empty(len(ids), np.int64)
+        read_path(steps, arcs, stems, units, weights, readings)
+    for span in spans:
+        span.confidence = span.frames = 0.0
+    _share_frames(steps, arcs, stems, spans)
+    count = first = offset = next_heard = 0
+    now = 0.0
+    while first < len(ids):
+        stop, is_spelled = first, False
+        while stop < len(ids) and kinds[ids[stop]].sound != SPACE:
+            is_spelled |= kinds[ids[stop]].sound == SPELLED
+            stop += 1
+        while next_heard < len(ids) and (
+            next_heard < first or not (spans[next_heard].frames and kinds[ids[next_heard]].sound == SPELLED)
+        ):
+            next_heard += 1
+        onset = spans[next_heard].start if next_heard < len(ids) else float(length)
+        word, now = words[count], onset if next_heard < stop else now
+        word.first, word.stop, word.offset, word.start = first, stop, offset, _seconds(now, frame_duration)
+        word.confidence = word.heard = next_heard < stop or not is_spelled
+        for unit in range(first, max(stop, first + 1)):
+            span, kind, reading = spans[unit], signed(ids[unit]), readings[unit]
+            if span.frames and kinds[kind].sound == SPELLED:
+                begin, now, per_frame = span.start, span.end, min(span.confidence / span.frames, 0.0)
+                span.confidence = posteriors[unit, reading] if len(posteriors) else math.exp(per_frame)
+            else:
+                begin, span.confidence = now, 0.0
+            span.start, span.end = _seconds(begin, frame_duration), _seconds(now, frame_duration)
+            span.kind, span.reading, span.offset = kind, reading, offset
+            offset += form_bounds[kind, reading + 1] - form_bounds[kind, reading]
+            word.confidence *= span.confidence if kinds[kind].is_slot else 1.0
+        if first < stop:  # what the model cannot spell, such as a number, lies somewhere between its neighbours
+            now = now if is_spelled else onset
+            word.next, word.end, count = offset, _seconds(now, frame_duration), count + 1
+        first = max(stop, first + 1)
+    return spans, words[:count]
+
+
+@inline
+def _share_frames(steps: np.ndarray, arcs: np.ndarray, stems: np.ndarray, spans: np.ndarray) -> None:
     """A subword's characters share its frames and its score evenly."""
     for step in steps:
         arc, sharers, place = arcs[step.arc], 0, 0
@@ -88,10 +140,15 @@ def _measure(steps: np.ndarray, arcs: np.ndarray, stems: np.ndarray, spans: np.n
                 span, share = spans[part.unit], (step.end - step.start) / sharers
                 start, end = step.start + place * share, step.start + (place + 1) * share
                 span.start, span.end = span.start if span.frames else start, end
-                span.score, span.frames = span.score + step.score / sharers, span.frames + end - start
+                span.confidence, span.frames = span.confidence + step.score / sharers, span.frames + end - start
                 place += 1
 
 
 @inline
 def _is_spelled(part: np.record) -> bool:
     return part.token != EMPTY and part.reading >= UNSETTLED
+
+
+@inline
+def _seconds(frame: float, frame_duration: float) -> float:
+    return round(frame * frame_duration * 1e4) / 1e4

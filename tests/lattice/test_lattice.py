@@ -188,3 +188,23 @@ def test_threads_can_meet_new_letters_at_once():
 
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(restore, texts)) == texts
+
+
+@every_search
+@pytest.mark.parametrize("tolerant", [False, True])
+@pytest.mark.parametrize("said", [["▁ج", FATHA, "لا", FATHATAN], ["▁ج", FATHA, "ل", "ا" + FATHATAN]])
+def test_a_tanwin_after_its_alef_counts_as_the_one_that_the_prior_expects(search, tolerant, said):
+    vocabulary = Vocabulary(["▁", "▁ج", "ل", "ا", "لا", "ا" + FATHATAN, FATHA, FATHATAN], 8, "▁")
+    prior = np.full((3, 15), -10.0)
+    prior[[0, 1, 2], [CLASSES.index(FATHA), CLASSES.index(FATHATAN), 0]] = 0
+    lattice = build_lattice("جلا", vocabulary, prior=prior, tolerant=tolerant)
+    assert search(say(said, vocabulary, margin=15), lattice).text == "جَلا" + FATHATAN
+    assert search(say(["▁ج", FATHA, "ل", FATHATAN, "ا"], vocabulary), lattice).text == "جَلًا"
+
+
+@every_search
+def test_a_tolerant_lattice_of_characters_keeps_a_tanwin_after_its_alef(search):
+    prior = np.full((2, 15), -10.0)
+    prior[[0, 1], [CLASSES.index(FATHATAN + SHADDA), 0]] = 0
+    lattice = build_lattice("يا", TWO_TOKENS, prior=prior, tolerant=True)
+    assert search(say(["ي", SHADDA, "ا", FATHATAN], TWO_TOKENS), lattice).text == "ي" + SHADDA + "ا" + FATHATAN

@@ -7,8 +7,9 @@ import numpy as np
 
 from ...lattice.graph import Columns
 from ...lattice.join import FILLER_FRAME_COST
-from ...runtime.jit import in_place, inline, kernel, record, unsigned
-from .simd import LANES, above, load, lowest_bit, splat
+from ...runtime.jit import in_place, inline, kernel, record, routine, signed, unsigned
+from .simd import LANES, above, add_up, load, lowest_bit, prefetch, splat
+from .softmax import exp
 
 ROW = record(
     blank="f8",  # the blank's log-probability
@@ -25,6 +26,7 @@ SPIKE = record(
 _LATEST = record(frame="i8", gain="f8")  # a token's last spike, and the most that a run to there gains
 
 _TOLERANCE = 0.01  # half-precision log-probabilities sum to 1 within this
+_AHEAD = 1024  # floats
 _ALL_BITS = unsigned(2**64 - 1)
 # A log-probability down here counts as zero probability. The blank's is raised to it, to keep sums finite.
 IMPOSSIBLE = -1e5
@@ -55,11 +57,13 @@ def survey(frames: Frames, columns: Columns) -> bool:
     """Fill in the rows and the spikes. Returns whether these are valid log-probabilities."""
     (log_probs, rows, spikes), (blank, letters, _, _) = frames, columns
     length, width = log_probs.shape
-    if length and not _sums_to_one(log_probs[0]):
+    if length and not sums_to_one(log_probs, signed(0)):
         return False
-    latest = np.empty(width, _LATEST)
-    for token in range(width):
-        latest[token].frame, latest[token].gain = -1, 0.0
+    latest, letterless, bits = np.empty(width, _LATEST), np.empty(width // 64 + 1, np.uint64), unsigned(0)
+    for column in range(width):
+        latest[column].frame, latest[column].gain = -1, 0.0
+        bits = (bits if column & 63 else unsigned(0)) | unsigned(letters[column] == 0) << unsigned(column & 63)
+        letterless[column >> 6] = bits
     count, regret = unsigned(0), 0.0
     surest, least_sure, highest, lowest = 0, 0, np.float32(-np.inf), np.float32(np.inf)
     for frame in range(length):
@@ -69,6 +73,8 @@ def survey(frames: Frames, columns: Columns) -> bool:
         row.blank = floor = best = floor if floor > IMPOSSIBLE else np.float32(IMPOSSIBLE)
         for base in range(0, width, 64):
             bits = _tokens_above(log_probs, frame, base, floor)
+            if base and bits:  # of many subwords, hundreds can beat the blank
+                bits &= letterless[base >> 6] | _tokens_above(log_probs, frame, base, best)
             while bits:
                 token = unsigned(base) + lowest_bit(bits)
                 bits &= bits - unsigned(1)
@@ -90,7 +96,7 @@ def survey(frames: Frames, columns: Columns) -> bool:
     for index in range(count):
         _price(spikes[index], latest[spikes[index].token], log_probs, rows)
     # Summing every frame would take longer than the search, and these two give logits away.
-    return length == 0 or (_sums_to_one(log_probs[surest]) and _sums_to_one(log_probs[least_sure]))
+    return length == 0 or (sums_to_one(log_probs, surest) and sums_to_one(log_probs, least_sure))
 
 
 @inline
@@ -105,11 +111,14 @@ def _price(spike: np.record, latest: np.record, log_probs: np.ndarray, rows: np.
     latest.frame, latest.gain = spike.frame, max(latest.gain - hold, 0.0) - spike.cost
 
 
-@inline
-def _sums_to_one(row: np.ndarray) -> bool:
-    total = 0.0
-    for value in row:
-        total += math.exp(min(value, np.float32(1))) if value > -14 else 0.0
+@routine
+def sums_to_one(log_probs: np.ndarray, frame: int) -> bool:
+    width, sums = log_probs.shape[1], splat(0.0)
+    for token in range(0, width - LANES + 1, LANES):
+        sums = sums + exp(load(log_probs, frame * width + token))
+    total = add_up(sums)
+    for token in range(width & -LANES, width):
+        total += math.exp(min(log_probs[frame, token], np.float32(1)))
     return abs(total - 1) < _TOLERANCE
 
 
@@ -119,6 +128,8 @@ def _tokens_above(log_probs: np.ndarray, frame: int, base: int, floor: float) ->
     width = log_probs.shape[1]
     start, count, bits = frame * width + base, min(64, width - base), unsigned(0)
     if start + 64 <= log_probs.size:  # reading on into the next frame does no harm
+        for line in range(0, 64, 16):
+            prefetch(log_probs, start + line + _AHEAD)
         for lane in range(0, 64, LANES):
             bits |= above(load(log_probs, start + lane), splat(floor)) << unsigned(lane)
         return bits & _ALL_BITS >> unsigned(64 - count)

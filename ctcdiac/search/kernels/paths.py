@@ -38,12 +38,15 @@ def read_path(
     """Fill in each unit's reading along a path. A unit off the path takes the prior's, or stays as typed."""
     ids, kinds, _, _ = units
     for unit in range(len(ids)):
-        readings[unit] = kinds[ids[unit]].typed
-        for reading in range(weights.shape[1] if len(weights) else 0):
-            if weights[unit, reading] > weights[unit, readings[unit]]:
-                readings[unit] = reading
+        readings[unit] = -1
     for step in steps:
         for back in range(count_parts(arcs[step.arc], stems)):
             part = part_of(arcs[step.arc], stems, back)
             if part.reading >= 0:
                 readings[part.unit] = part.reading
+    for unit in range(len(ids)):
+        if readings[unit] < 0:
+            readings[unit] = kinds[ids[unit]].typed
+            for reading in range(weights.shape[1] if len(weights) else 0):
+                if weights[unit, reading] > weights[unit, readings[unit]]:
+                    readings[unit] = reading

@@ -5,6 +5,7 @@ Each operation is given twice: as the LLVM that kernels run, which checks no bou
 
 import operator
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -68,6 +69,20 @@ def store(array: np.ndarray, start: int, vector: np.ndarray) -> None:
     array.flat[start : start + LANES] = vector
 
 
+def _prefetch(builder: Any, data: Any, start: Any) -> Any:
+    pointer = builder.bitcast(builder.gep(data, [start]), ir.IntType(8).as_pointer())
+    signature = ir.FunctionType(ir.VoidType(), [pointer.type, _INDEX, _INDEX, _INDEX])
+    builder.call(
+        builder.module.declare_intrinsic("llvm.prefetch", [pointer.type], signature), [pointer, *map(_INDEX, (0, 3, 1))]
+    )
+    return ir.IntType(1)(0)
+
+
+@native(lambda _, array, start: _llvm(_prefetch, types.boolean, array, types.int64))
+def prefetch(array: np.ndarray, start: int) -> None:
+    """Ask for memory that will soon be read. It may lie past the array's end."""
+
+
 def _gather(builder: Any, data: Any, base: Any, indices: Any, start: Any) -> Any:
     row, indices, vector = builder.gep(data, [base]), builder.gep(indices, [start]), _FLOATS(None)
     for lane in map(_INDEX, range(LANES)):
@@ -113,6 +128,44 @@ def least(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return np.minimum(a, b)
 
 
+def _greatest(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", a, b), a, b)
+
+
+@native(lambda _, a, b: _llvm(_greatest, _VECTOR, _VECTOR, _VECTOR))
+def greatest(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """Where either is NaN, it gives `b`."""
+    return np.where(a > b, a, b)
+
+
+def _reduce(combine: Callable[..., Any], builder: Any, vector: Any) -> Any:
+    for step in (4, 2, 1):
+        vector = combine(builder, vector, _shuffle(builder, vector, vector, [lane ^ step for lane in range(LANES)]))
+    return builder.extract_element(vector, _INDEX(0))
+
+
+@native(lambda _, vector: _llvm(partial(_reduce, _greatest), types.float32, _VECTOR))
+def top(vector: np.ndarray) -> float:
+    """The greatest lane."""
+    return vector.max()
+
+
+@native(lambda _, vector: _llvm(partial(_reduce, ir.IRBuilder.fadd), types.float32, _VECTOR))
+def add_up(vector: np.ndarray) -> float:
+    return vector.sum()
+
+
+def _two_to(builder: Any, powers: Any) -> Any:
+    whole = ir.VectorType(_INDEX, LANES)
+    return builder.bitcast(builder.shl(builder.add(builder.fptosi(powers, whole), whole(127)), whole(23)), _FLOATS)
+
+
+@native(lambda _, powers: _llvm(_two_to, _VECTOR, _VECTOR))
+def two_to(powers: np.ndarray) -> np.ndarray:
+    """They must be whole numbers, from -127, which gives 0, to 127."""
+    return np.where(powers > -127, np.exp2(powers), np.float32(0))
+
+
 def _above(builder: Any, a: Any, b: Any) -> Any:
     return builder.zext(builder.bitcast(builder.fcmp_unordered(">", a, b), ir.IntType(LANES)), ir.IntType(64))
 
@@ -133,5 +186,6 @@ def _define(symbol: Any, emit: Callable[..., Any]) -> None:
     overload(symbol)(lambda a, b: (lambda a, b: apply(a, b)) if a == b == _VECTOR else None)
 
 
-_define(operator.add, ir.IRBuilder.fadd)
+_define(operator.add, partial(ir.IRBuilder.fadd, flags=["contract"]))
 _define(operator.sub, ir.IRBuilder.fsub)
+_define(operator.mul, partial(ir.IRBuilder.fmul, flags=["contract"]))

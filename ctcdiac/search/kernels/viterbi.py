@@ -17,13 +17,15 @@ from typing import NamedTuple
 import numpy as np
 
 from ...lattice.graph import EMPTY
-from ...runtime.jit import in_place, inline, record, signed, unsigned
+from ...runtime.jit import inline, kernel, record, routine, signed, unsigned
 from .frames import Frames
 from .paths import STEP
 
 # A state's alpha is kept from time `early` to before `late`, at `offset`. After that it keeps its last value.
 _WINDOW = record(early="i8", late="i8", offset="i8", first_arc="i8")
-_RUN = record(entry="f8", cost="f8")  # of an optional token: what it costs to begin, and its `run` so far
+# An optional token: what it costs to begin, its `run` so far, and the first of the arcs among which it was offered.
+_RUN = record(entry="f8", cost="f8", offer="i8")
+_NO_ALPHAS = np.empty(0)
 
 
 class Pruning(NamedTuple):
@@ -64,34 +66,37 @@ class Sweep:
 
     def __init__(self, frames: Frames) -> None:
         self.frames = frames
-        self._runs, self._spare = np.empty(frames.log_probs.shape[1], _RUN), np.empty(len(frames.rows) + 2)
-        self._alphas = self._spare[:0]
+        self._alphas = _NO_ALPHAS
 
     def __call__(self, arcs: np.ndarray, pruning: Pruning, origin: Origin = Origin()) -> Path:  # noqa: B008
         """The best path that `pruning` leaves."""
-        times, count = len(self.frames.rows), len(arcs) - origin.arc
-        windows = np.empty(arcs["target"][-1] + 2, _WINDOW)
-        room, regret = min(128 * count, 1 << 24) + 2 * times + 2, math.nan  # what is not written to costs nothing
+        # What is not written to costs nothing.
+        room, regret = min(128 * (len(arcs) - origin.arc), 1 << 24) + 2 * len(self.frames.rows) + 2, math.nan
         while math.isnan(regret):
             if len(self._alphas) < room:
                 self._alphas = np.empty(2 * room)
-            memory = _Memory(self._alphas, windows, self._runs, self._spare)[:]
-            regret = _fill(self.frames[:], arcs, pruning[:], origin[:], memory)
+            steps, regret = _sweep(self.frames[:], arcs, pruning[:], origin[:], self._alphas)
             room = 2 * len(self._alphas)
-        if regret == math.inf:
-            return Path(np.empty(0, STEP), regret)
-        steps = np.empty(count + times, STEP)
-        return Path(steps[_trace(self.frames[:], arcs, pruning.spike_weight, origin.state, memory, steps) :], regret)
+        return Path(steps, regret)
 
 
-@in_place
+@kernel
+def _sweep(frames: Frames, arcs: np.ndarray, pruning: Pruning, origin: Origin, alphas: np.ndarray) -> tuple:
+    length, width = frames[0].shape
+    memory = alphas, np.empty(arcs[-1].target + 2, _WINDOW), np.empty(width, _RUN), np.empty(length + 3)
+    steps, regret = np.empty(len(arcs) - origin[2] + length + 1, STEP), _fill(frames, arcs, pruning, origin, memory)
+    first = _trace(frames, arcs, pruning[0], origin[0], memory, steps) if regret < np.inf else len(steps)
+    return steps[first:], regret
+
+
+@routine
 def _fill(frames: Frames, arcs: np.ndarray, pruning: Pruning, origin: Origin, memory: _Memory) -> float:
     """Work out every state's alpha, and return the final regret: NaN if `memory.alphas` is too small."""
     (log_probs, rows, _), (spike_weight, ceiling, corridor), (alphas, windows, runs, spare) = frames, pruning, memory
     first_state, first_time, index = origin
     length, states, used = len(log_probs), len(windows) - 1, 0
     for run in runs:
-        run.entry = run.cost = np.inf
+        run.entry, run.cost, run.offer = np.inf, np.inf, -1
     for window in windows[:first_state]:
         window.early, window.late, window.offset = length, 0, 0
     for state in range(first_state, states):
@@ -118,11 +123,9 @@ def _fill(frames: Frames, arcs: np.ndarray, pruning: Pruning, origin: Origin, me
             elif source.early < source.late:
                 before = alphas[source.offset : source.offset + source.late - source.early]
                 if _needs_spike(arc, spike_weight):
-                    count = _offer(arcs[index:stop], spike_weight, runs, 0.0)
-                    size = _extend(alpha, size, source.late - early)
+                    count = _offer(arcs[index:stop], spike_weight, runs, index)
                     ends = _Alpha(before, source.early), _Alpha(alpha, early)
-                    size = _follow_spikes(frames, runs, ends, size, latest, ceiling)
-                    _offer(arcs[index:stop], spike_weight, runs, np.inf)
+                    size = _follow_spikes(frames, (runs, index), ends, size, latest, ceiling)
                 else:
                     shift = source.early - early + (arc.token != EMPTY) + arc.needs_blank
                     after = spare if size else alpha[shift:]
@@ -175,24 +178,30 @@ def _follow_token(
 
 @inline
 def _follow_spikes(
-    frames: Frames, runs: np.ndarray, ends: tuple[_Alpha, _Alpha], size: int, latest: int, ceiling: float
+    frames: Frames, offered: tuple, ends: tuple[_Alpha, _Alpha], size: int, latest: int, ceiling: float
 ) -> int:
     """Follow all the optional tokens on offer at once, from spike to spike. Returns the target alpha's new size."""
-    (_, rows, spikes), ((before, first_frame), (alpha, early)) = frames, ends
-    at, stop = rows[first_frame].first_spike, rows[min(first_frame + len(before) - 1, latest)].first_spike
-    least = before[-1]
+    (_, rows, spikes), (runs, offer), ((before, first_frame), (alpha, early)) = frames, offered, ends
+    at = unsigned(rows[first_frame].first_spike)
+    stop = unsigned(rows[min(first_frame + len(before) - 1, latest)].first_spike)
+    too_late = unsigned(rows[min(first_frame + len(before), latest)].first_spike)  # to begin
+    while at < too_late and runs[spikes[at].token].offer != offer:
+        at += unsigned(1)
+    if at >= too_late:
+        return size
+    size, least = _extend(alpha, size, first_frame + len(before) - early), before[-1]
     for spike in spikes[at:stop]:
-        cost = _take(spike, runs[spike.token], before[unsigned(spike.frame - first_frame)])
+        cost = _take(spike, runs[spike.token], offer, before[unsigned(spike.frame - first_frame)])
         time = unsigned(spike.frame + 1 - early)
         alpha[time], least = _less(cost, alpha[time]), _less(least, cost)
     cost = np.inf
-    for time in range(unsigned(size)):
+    for time in range(unsigned(spikes[at].frame - early), unsigned(size)):
         cost = alpha[time] = _less(cost, alpha[time])
     for spike in spikes[max(at, stop) :]:  # a token can be held past the end of the window that it began in
         if spike.frame >= latest or least + rows[spike.frame].blank_regret > ceiling:
             break
         size = _extend(alpha, size, spike.frame + 2 - early)
-        cost = _take(spike, runs[spike.token], before[-1])
+        cost = _take(spike, runs[spike.token], offer, before[-1])
         least = _less(least, cost)
         for time in range(unsigned(spike.frame + 1 - early), unsigned(size)):
             alpha[time] = _less(cost, alpha[time])
@@ -200,9 +209,9 @@ def _follow_spikes(
 
 
 @inline
-def _take(spike: np.record, run: np.record, before: float) -> float:
+def _take(spike: np.record, run: np.record, offer: int, before: float) -> float:
     cost = run.cost = _less(run.cost + spike.hold, before + run.entry) + spike.cost
-    return cost
+    return cost if run.offer == offer else np.inf
 
 
 @inline
@@ -211,13 +220,14 @@ def _needs_spike(arc: np.record, spike_weight: float) -> bool:
 
 
 @inline
-def _offer(arcs: np.ndarray, spike_weight: float, runs: np.ndarray, entry: float) -> int:
-    """Open (at 0) or close (at infinity) the optional arcs that run beside the first one, and count them."""
+def _offer(arcs: np.ndarray, spike_weight: float, runs: np.ndarray, offer: int) -> int:
+    """Open the optional arcs that run beside the first one, and count them."""
     for count in range(len(arcs)):
         arc = arcs[count]
         if arc.source != arcs[0].source or not _needs_spike(arc, spike_weight):
             return count
-        runs[arc.token].entry, runs[arc.token].cost = entry - arc.weight, np.inf
+        run = runs[arc.token]
+        run.entry, run.cost, run.offer = -arc.weight, np.inf, offer
     return len(arcs)
 
 
@@ -270,7 +280,7 @@ def _cut(alpha: np.ndarray, size: int, rows: np.ndarray, earliest: int, ceiling:
     return begin, end
 
 
-@in_place
+@routine
 def _trace(
     frames: Frames, arcs: np.ndarray, spike_weight: float, first_state: int, memory: _Memory, steps: np.ndarray
 ) -> int:

@@ -1,0 +1,100 @@
+"""Forced alignment of token ids, with the arguments and results of `torchaudio.functional.forced_align`."""
+
+import sys
+from typing import Any
+
+import numpy as np
+
+from ..errors import MAX_HOURS, AlignmentError, InputError
+from .inputs import as_array, in_single_precision, refuse_probabilities
+from .kernels.align import ALIGNED, BAD_FRAME, BAD_TARGET, NO_NEGATIVE_SCORE, TOO_LONG, align
+
+MAX_FRAMES = MAX_HOURS * 3600 * 100
+
+_INT32, _INT64, _SINGLE = np.dtype("i4"), np.dtype("i8"), np.dtype("f4")
+
+
+def forced_align(
+    log_probs: Any, targets: Any, input_lengths: Any = None, target_lengths: Any = None, blank: int = 0
+) -> tuple[Any, Any]:
+    """The best CTC path that spells `targets`. It is exact at any length.
+
+    Args:
+        log_probs: [batch, frames, tokens]; an array, or a tensor on any device.
+        targets: [batch, longest] token ids, with no blank among them.
+        input_lengths: [batch] how many frames each row has, if any is padded.
+        target_lengths: [batch] how many targets each row has, if any is padded.
+        blank: The blank's id.
+
+    Returns:
+        Each frame's token and its value in `log_probs`, both [batch, frames]. They are tensors on the same device
+        if `log_probs` is one. Padding gets the blank and a score of 0.
+
+    >>> labels, scores = forced_align(np.log([[[0.2, 0.7, 0.1], [0.6, 0.2, 0.2], [0.3, 0.4, 0.3]]]), [[1, 2]])
+    >>> labels, np.exp(scores)
+    (array([[1, 0, 2]]), array([[0.7, 0.6, 0.3]]))
+    """
+    batch, ids = as_array(log_probs, "log_probs"), as_array(targets, "targets")
+    if batch.ndim != 3 or batch.dtype.kind != "f":
+        raise InputError(f"log_probs must be floats [batch, frames, tokens], got {_describe(batch)}")
+    rows, length, width = batch.shape
+    if ids.ndim != 2 or len(ids) != rows or (ids.dtype.kind not in "iu" and ids.size):
+        raise InputError(
+            f"targets must be integers [{rows}, longest], as log_probs has {rows} rows, got {_describe(ids)}"
+        )
+    if not hasattr(blank, "__index__") or not 0 <= blank < width:
+        raise InputError(f"blank must be a column from 0 to {width - 1}, got {blank!r}")
+    if length > MAX_FRAMES:
+        raise InputError(f"log_probs has {length:,} frames, and the limit is {MAX_FRAMES:,}")
+    lengths = None if input_lengths is None else _lengths("input_lengths", input_lengths, rows, length)
+    counts = None if target_lengths is None else _lengths("target_lengths", target_lengths, rows, ids.shape[1])
+
+    labels, scores = np.empty((rows, length), _INT64), np.empty((rows, length), _SINGLE)
+    for row in range(rows):
+        frames = in_single_precision(batch[row, : lengths[row]] if lengths else batch[row])
+        tokens = (ids[row, : counts[row]] if counts else ids[row]).astype(_INT64)
+        outcome, figure = align(frames, tokens, int(blank), labels, scores, row)
+        if outcome != ALIGNED:
+            _explain(outcome, figure, frames, tokens, blank, f"row {row}: " if rows > 1 else "")
+    if batch.dtype.itemsize > 4:  # with all their digits
+        scores = np.where(scores == 0, 0, np.take_along_axis(batch, labels[..., None], axis=2)[..., 0])
+    if ids.dtype == _INT32:
+        labels = labels.astype(_INT32)
+    if not hasattr(log_probs, "detach"):
+        return labels, scores.astype(batch.dtype, copy=False)
+    as_tensor = sys.modules["torch"].from_numpy
+    if batch.dtype == _SINGLE and log_probs.is_cpu and log_probs.itemsize == 4:  # `to` takes as long as a search
+        return as_tensor(labels), as_tensor(scores)
+    return as_tensor(labels).to(log_probs.device), as_tensor(scores).to(log_probs)
+
+
+def _lengths(name: str, lengths: Any, rows: int, most: int) -> list[int]:
+    array = as_array(lengths, name)
+    if array.shape != (rows,) or (rows and array.dtype.kind not in "iu"):
+        raise InputError(f"{name} must be {rows} integers, one for each row, got {_describe(array)}")
+    for length in (values := array.tolist()):
+        if not 0 <= length <= most:
+            raise InputError(f"{name} must be from 0 to {most}, got {length}")
+    return values
+
+
+def _describe(array: np.ndarray) -> str:
+    return f"{array.dtype} of shape {list(array.shape)}"
+
+
+def _explain(outcome: int, figure: int, frames: np.ndarray, tokens: np.ndarray, blank: int, row: str) -> None:
+    """Raise, unless the outcome was only a suspicion."""
+    if outcome == NO_NEGATIVE_SCORE:
+        return refuse_probabilities(frames)
+    if outcome == BAD_TARGET:
+        raise InputError(
+            f"{row}targets must be from 0 to {frames.shape[1] - 1} and not the blank, which is {blank}, "
+            f"but target {figure} is {tokens[figure]}. If that is padding, pass target_lengths"
+        )
+    if outcome == BAD_FRAME:
+        raise InputError(f"{row}log_probs has NaN or +inf in frame {figure}. If that is padding, pass input_lengths")
+    if outcome == TOO_LONG:
+        raise AlignmentError(
+            f"{row}the targets are too long for their audio: they need {figure} frames, and there are {len(frames)}"
+        )
+    raise AlignmentError(f"{row}every way to align the targets has probability zero in these log_probs")
