@@ -25,30 +25,46 @@ Prior = Callable[[str], np.ndarray]
 MAX_CHARACTERS = 2_000_000
 
 _new = tuple.__new__  # half the time of a record's own constructor, which shows on a short clip
-_NO_STEMS = np.empty(0, ARC)
+_NO_ARCS = np.empty(0, ARC)
 _LEAST_WEIGHT = -30.0  # a lexicon's reading stands even if the prior gives it no chance
 
 
 class Lattice:
     """What `build_lattice` returns and every search takes. It pickles, and can be searched any number of times."""
 
-    __slots__ = ("_graph", "_joined", "chain", "width")
+    __slots__ = ("_graph", "_joined", "chain", "columns", "units", "weight_offset", "width")
 
-    def __init__(self, joined: Graph, is_chain: bool) -> None:
-        self.width = len(joined.columns.letters)  # of its log-probabilities
-        # For the one search that can do without `needs_blank`, which takes longer to set than that search.
-        self.chain = joined if is_chain else None
-        self._joined = joined
+    def __init__(self, joined: Graph, chain: tuple | None = None) -> None:
+        """Given a `chain`, which is `join`'s arguments, `joined` gets its arcs on first use.
+
+        Viterbi can join a chain itself, and do without `needs_blank`. On a clip, that saves a third of its time.
+        """
+        self.chain, self.units, self.columns, self.weight_offset = (
+            chain,
+            joined.units,
+            joined.columns,
+            joined.weight_offset,
+        )
+        self.width, self._joined = len(self.columns.letters), joined  # the width of its log-probabilities
         self._graph: Graph | None = None
 
     def __repr__(self) -> str:
-        return f"<Lattice of {len(self._joined.units.ids)} units and {len(self._joined.arcs)} arcs>"
+        return f"<Lattice of {len(self.units.ids)} units and {len(self.joined.arcs)} arcs>"
+
+    @property
+    def joined(self) -> Graph:
+        """The graph, before its repeated tokens are separated."""
+        joined = self._joined
+        if self.chain and not len(joined.arcs):
+            arcs, has_filler = join(*self.chain)
+            joined = self._joined = joined._replace(arcs=arcs, has_filler=has_filler)
+        return joined
 
     @property
     def graph(self) -> Graph:
         """For the searches."""
         if self._graph is None:
-            self._graph = Graph(separate_repeats(self._joined.arcs, self.width), *self._joined[1:])
+            self._graph = _new(Graph, (separate_repeats(self.joined.arcs, self.width), *self.joined[1:]))
         return self._graph
 
 
@@ -76,7 +92,8 @@ def build_lattice(
     >>> build_lattice("ete", Vocabulary(["<pad>", "|", "e", "é", "t"]), language="fr")
     <Lattice of 3 units and 9 arcs>
     """
-    check_text(text)
+    if type(text) is not str or len(text) > MAX_CHARACTERS:
+        check_text(text)
     if not isinstance(vocab, Vocabulary):
         raise InputError(f"vocab must be a ctcdiac.Vocabulary, got {type(vocab).__name__}")
     speller = get_speller(vocab, get_language(language).orthography)
@@ -86,13 +103,15 @@ def build_lattice(
     if prior is not None:
         weights, offset = unit_weights(prior(text) if callable(prior) else prior, units, speller.orthography)
     boundaries = speller.boundaries[bool(tolerant), bool(complete)]
-    arcs, has_filler = join(ids, inventory.kinds, inventory.arcs, weights, boundaries[:])
+    chain = ids, inventory.kinds, inventory.arcs, weights, boundaries[:]
+    is_chain = not (tolerant or speller.trie) and lexicon is None
+    arcs, has_filler = (_NO_ARCS, False) if is_chain else join(*chain)
     entries: tuple[Entry, ...] = ()
     if lexicon is not None:
         written = [inventory.written[kind] for kind in ids.tolist()]
         entries = tuple(as_lexicon(lexicon, speller.orthography).find(written))
         arcs = add_branches(arcs, [_fork(entry, written, speller, weights) for entry in entries])
-    stems = _NO_STEMS
+    stems = _NO_ARCS
     if speller.trie:
         arcs, stems = merge_pieces(arcs, speller.trie, boundaries.filler)
     graph = (
@@ -109,7 +128,7 @@ def build_lattice(
         entries,
         vocab.tokens,
     )
-    return Lattice(_new(Graph, graph), not (has_filler or entries or speller.trie))
+    return Lattice(_new(Graph, graph), chain if is_chain else None)
 
 
 def _fork(entry: Entry, units: list[Unit], speller: Speller, weights: np.ndarray) -> Fork:

@@ -9,8 +9,7 @@ A path through the graph spells the text with one reading for each unit. Searche
 - An arc's token lasts one frame or more, unless it is `EMPTY`. Blanks may stand between any two tokens.
 - A token is followed by itself only after an arc that `needs_blank`, so no search has to remember its last token.
 
-A *chain* (`Lattice.chain`) lacks the last rule, and has no fillers, subwords or lexicon. Its last state is reached
-by an `EMPTY` arc, and perhaps then by an optional delimiter.
+`Lattice.joined` lacks the last rule. Its last state is reached by an `EMPTY` arc, and perhaps then by a delimiter.
 """
 
 from typing import NamedTuple

@@ -3,10 +3,17 @@
 import gc
 from typing import Any
 
+from numba.core.codegen import CPUCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.compiler_machinery import register_pass
+from numba.core.cpu import CPUContext
 from numba.core.lowering import Lower
-from numba.core.typed_passes import NativeLowering
+from numba.core.typed_passes import NativeLowering, NopythonRewrites
+from numba.core.untyped_passes import InlineClosureLikes
+
+# If one of these is gone, this module must fail to import.
+_REPLACED = CPUCodeLibrary._optimize_final_module, CPUCodeLibrary._finalize_final_module, CPUContext.get_executable
+_NEEDLESS = InlineClosureLikes, NopythonRewrites  # kernels have no closures, comprehensions or array expressions
 
 
 class _ForSize(Lower):
@@ -21,12 +28,25 @@ class _LoweringForSize(NativeLowering):
     _name = "ctcdiac_lowering_for_size"
     lowering_class = _ForSize
 
+    def run_pass(self, state: Any) -> bool:
+        """Optimize once, and not for each function and again for each that calls it."""
+        library = state.library = state.targetctx.codegen().create_library(state.func_id.func_qualname)
+        library.enable_object_caching()
+        library._optimize_functions = lambda _: None
+        if state.flags.no_cpython_wrapper:  # a helper runs only as a part of the kernels that call it
+            library._optimize_final_module = lambda: None
+            library._finalize_final_module = lambda: setattr(library, "_finalized", True)
+            # Numba knows a compiled function by a built-in one, which is never called.
+            state.targetctx = state.targetctx.subtarget(get_executable=lambda *_: [].copy)
+        return super().run_pass(state)
+
 
 class KernelCompiler(Compiler):
     def define_pipelines(self) -> list[Any]:
         pipelines = super().define_pipelines()
         for pipeline in pipelines:
-            pipeline.passes = [(_LoweringForSize if step is NativeLowering else step, x) for step, x in pipeline.passes]
+            needed = [(step, about) for step, about in pipeline.passes if step not in _NEEDLESS]
+            pipeline.passes = [(_LoweringForSize if step is NativeLowering else step, about) for step, about in needed]
             pipeline.finalize()
         return pipelines
 

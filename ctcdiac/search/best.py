@@ -1,11 +1,8 @@
 """The best path as a result, by the fastest kernel that takes the lattice."""
 
-from functools import partial
-
 import numpy as np
 
 from ..lattice import Lattice
-from ..lattice.graph import Graph
 from ..lattice.text import as_text
 from ..result import Result
 from .inputs import normalize, read_frames
@@ -17,8 +14,11 @@ from .words import build_tokens, build_words
 
 
 def best_result(log_probs: np.ndarray, lattice: Lattice, frame_duration: float) -> Result:
-    chain = lattice.chain
-    if chain and len(log_probs) <= EXACT_FRAMES and (result := best_in_chain(log_probs, chain, frame_duration)):
+    if (
+        lattice.chain
+        and len(log_probs) <= EXACT_FRAMES
+        and (result := best_in_chain(log_probs, lattice, frame_duration))
+    ):
         return result
     graph = lattice.graph
     frames = read_frames(log_probs, graph)
@@ -27,14 +27,19 @@ def best_result(log_probs: np.ndarray, lattice: Lattice, frame_duration: float) 
     return result_along(frames, graph, steps, score, frame_duration)
 
 
-def best_in_chain(log_probs: np.ndarray, chain: Graph, frame_duration: float) -> Result | None:
-    """None if the chain is not a plain row, or if its text fits very badly."""
-    graph = chain.arcs, chain.units[:], chain.columns[:], chain.weights
-    outcome, steps, codes, score = decode_chain(log_probs, *graph)
+def best_in_chain(log_probs: np.ndarray, lattice: Lattice, frame_duration: float) -> Result | None:
+    """None if the lattice cannot be laid out as a chain, or if its text fits very badly."""
+    forms, columns, length = lattice.units[2:], lattice.columns[:], len(log_probs)
+    outcome, steps, codes, score = decode_chain(log_probs, lattice.chain, forms, columns)
     if outcome == NOT_LOG_PROBS:
-        outcome, steps, codes, score = decode_chain(normalize(log_probs), *graph)
+        outcome, steps, codes, score = decode_chain(normalize(log_probs), lattice.chain, forms, columns)
     if outcome != FOUND:
         return None
     text = as_text(codes)
-    words = partial(build_words, chain, steps, frame_duration, len(log_probs), None, None, text)
-    return Result(text, score + chain.weight_offset, words, None, partial(build_tokens, chain, steps, frame_duration))
+    return Result(
+        text,
+        score + lattice.weight_offset,
+        lambda: build_words(lattice.joined, steps, frame_duration, length, None, None, text),
+        None,
+        lambda: build_tokens(lattice.joined, steps, frame_duration),
+    )

@@ -14,11 +14,16 @@ from .kernels.simd import LANES
 from .kernels.softmax import log_softmax
 
 _SINGLE = np.dtype("f4")
+_SHORT = 3600.0  # seconds
 _HALVES = np.arange(1 << 16, dtype="u2").view("f2").astype("f4")
 
 
 def as_matrix(log_probs: Any, lattice: Lattice, frame_duration: float) -> np.ndarray:
     """Check a search's arguments. Returns one type of array, so that each kernel is compiled once."""
+    if type(log_probs) is np.ndarray and type(lattice) is Lattice and type(frame_duration) is float:
+        is_ready = log_probs.shape[1:] == (lattice.width,) and log_probs.dtype == _SINGLE and log_probs.flags.carray
+        if is_ready and 0.001 <= frame_duration <= _SHORT / (len(log_probs) + 1):  # the calls below show on a clip
+            return log_probs
     if not isinstance(lattice, Lattice):
         raise InputError(f"lattice must come from build_lattice, got {type(lattice).__name__}")
     check_number("frame_duration", frame_duration, least=0.001)

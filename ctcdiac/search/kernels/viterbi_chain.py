@@ -16,7 +16,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...lattice.graph import EMPTY, Columns, Units
+from ...lattice.graph import EMPTY, Columns
+from ...lattice.join import join
 from ...runtime.jit import helper, inline, kernel, record, routine, signed, unsigned
 from .chain import (
     AFTER,
@@ -50,14 +51,18 @@ class History(NamedTuple):
 
 @kernel
 def decode_chain(
-    log_probs: np.ndarray, arcs: np.ndarray, units: Units, columns: Columns, weights: np.ndarray
+    log_probs: np.ndarray, text: tuple, forms: tuple[np.ndarray, np.ndarray], columns: Columns
 ) -> tuple[int, np.ndarray, np.ndarray, float]:
-    """The outcome, steps, code points and score: in one call, as on a clip more would take longer than the search."""
-    (length, width), (_, _, no_codes, _), (blank, _, letterless, _) = log_probs.shape, units, columns
+    """The outcome, steps, code points and score, given `join`'s arguments and the units' forms.
+
+    It is one call because, on a clip, several would take longer than the search.
+    """
+    (length, width), (ids, kinds, unit_arcs, weights, boundaries), no_codes = log_probs.shape, text, forms[0]
+    if length and not sums_to_one(log_probs, signed(0)):  # logits are sent back before any work
+        return NOT_LOG_PROBS, np.empty(signed(0), STEP), no_codes, 0.0
+    (arcs, has_filler), (blank, _, letterless, _) = join(ids, kinds, unit_arcs, weights, boundaries), columns
     rows, steps = np.empty(length + 1, ROW), np.empty(arcs[-1].target + 1, STEP)
     frames = log_probs, rows, np.empty(length * letterless + 1, SPIKE)
-    if length and not sums_to_one(log_probs, signed(0)):  # logits are sent back before any work
-        return NOT_LOG_PROBS, steps, no_codes, 0.0
     # The text ends with an empty arc, and perhaps a delimiter beside it. That is a position which paths may leave out.
     has_delimiter = arcs[-1].token != EMPTY
     inner, found = arcs[: len(arcs) - 1 - has_delimiter], np.empty(len(steps) + 1, np.int64)
@@ -70,7 +75,7 @@ def decode_chain(
         chain.own_arcs[position + 1], chain.tokens[position + 1] = found[position], arcs[found[position]].token
     needed = lay_tokens(chain, last + 1 + has_delimiter, blank)
     mark_count, states, on_spikes = lay_marks(inner, chain, last + 1)
-    if not states or needed > length + 2:
+    if has_filler or not states or needed > length + 2:
         return NOT_FOUND, steps, no_codes, 0.0
     if not survey(frames, columns):
         return NOT_LOG_PROBS, steps, no_codes, 0.0
@@ -81,7 +86,7 @@ def decode_chain(
     if end < 0:
         return NOT_FOUND, steps, no_codes, 0.0
     steps = steps[trace(frames, inner, chain, history, (0, length), (end, READY), steps)[0] :]
-    return FOUND, steps, path_text(steps, arcs, arcs[:0], units, weights), path_score(rows, arcs, steps)
+    return FOUND, steps, path_text(steps, arcs, arcs[:0], (ids, kinds, *forms), weights), path_score(rows, arcs, steps)
 
 
 @helper
