@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from ..lattice.graph import EMPTY, SPACE, SPELLED, UNSETTLED, Graph, Units, count_parts, part_of
+from ..lattice.graph import EMPTY, SPACE, SPELLED, SPOKEN, UNSETTLED, Graph, Units, count_parts, part_of
 from ..lattice.text import write
 from ..orthography import Unit
 from ..result import Letter, Token, Word
@@ -96,18 +96,20 @@ def _measure(path: tuple, units: Units, readings: np.ndarray, posteriors: np.nda
     count = first = offset = next_heard = 0
     now = 0.0
     while first < len(ids):
-        stop, is_spelled = first, False
+        stop, sounds = first, 0
         while stop < len(ids) and kinds[ids[stop]].sound != SPACE:
-            is_spelled |= kinds[ids[stop]].sound == SPELLED
+            sounds |= 1 << kinds[ids[stop]].sound
             stop += 1
         while next_heard < len(ids) and (
             next_heard < first or not (spans[next_heard].frames and kinds[ids[next_heard]].sound == SPELLED)
         ):
             next_heard += 1
         onset = spans[next_heard].start if next_heard < len(ids) else float(length)
+        # What the model cannot spell, such as a number, lies somewhere between its neighbours.
+        is_unspelled = sounds & (1 << SPELLED | 1 << SPOKEN) == 1 << SPOKEN
         word, now = words[count], onset if next_heard < stop else now
         word.first, word.stop, word.offset, word.start = first, stop, offset, _seconds(now, frame_duration)
-        word.confidence = word.heard = next_heard < stop or not is_spelled
+        word.confidence = word.heard = next_heard < stop or is_unspelled
         for unit in range(first, max(stop, first + 1)):
             span, kind, reading = spans[unit], signed(ids[unit]), readings[unit]
             if span.frames and kinds[kind].sound == SPELLED:
@@ -119,8 +121,8 @@ def _measure(path: tuple, units: Units, readings: np.ndarray, posteriors: np.nda
             span.kind, span.reading, span.offset = kind, reading, offset
             offset += form_bounds[kind, reading + 1] - form_bounds[kind, reading]
             word.confidence *= span.confidence if kinds[kind].is_slot else 1.0
-        if first < stop:  # what the model cannot spell, such as a number, lies somewhere between its neighbours
-            now = now if is_spelled else onset
+        if first < stop:
+            now = onset if is_unspelled else now
             word.next, word.end, count = offset, _seconds(now, frame_duration), count + 1
         first = max(stop, first + 1)
     return spans, words[:count]
