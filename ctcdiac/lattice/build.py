@@ -57,7 +57,8 @@ class Lattice:
         joined = self._joined
         if self.chain and not len(joined.arcs):
             arcs, has_filler = join(*self.chain)
-            joined = self._joined = joined._replace(arcs=arcs, has_filler=has_filler)
+            joined = _new(Graph, (arcs, *joined[1:]))
+            joined = self._joined = joined._replace(has_filler=True) if has_filler else joined
         return joined
 
     @property

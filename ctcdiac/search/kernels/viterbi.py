@@ -26,6 +26,7 @@ _WINDOW = record(early="i8", late="i8", offset="i8", first_arc="i8")
 # An optional token: what it costs to begin, its `run` so far, and the first of the arcs among which it was offered.
 _RUN = record(entry="f8", cost="f8", offer="i8")
 _NO_ALPHAS = np.empty(0)
+_LOW_CEILING, _HOPE = 64.0, 6.0  # a low ceiling is first tried at a sixth, as a clip often fits far better
 
 
 class Pruning(NamedTuple):
@@ -84,8 +85,15 @@ class Sweep:
 def _sweep(frames: Frames, arcs: np.ndarray, pruning: Pruning, origin: Origin, alphas: np.ndarray) -> tuple:
     length, width = frames[0].shape
     memory = alphas, np.empty(arcs[-1].target + 2, _WINDOW), np.empty(width, _RUN), np.empty(length + 3)
-    steps, regret = np.empty(len(arcs) - origin[2] + length + 1, STEP), _fill(frames, arcs, pruning, origin, memory)
-    first = _trace(frames, arcs, pruning[0], origin[0], memory, steps) if regret < np.inf else len(steps)
+    spike_weight, ceiling, corridor = pruning
+    limit = ceiling / _HOPE if ceiling < _LOW_CEILING else ceiling
+    while True:
+        regret = _fill(frames, arcs, (spike_weight, limit, corridor), origin, memory)
+        if limit == ceiling or regret <= limit:
+            break
+        limit = ceiling
+    steps = np.empty(len(arcs) - origin[2] + length + 1, STEP)
+    first = _trace(frames, arcs, spike_weight, origin[0], memory, steps) if regret < np.inf else len(steps)
     return steps[first:], regret
 
 
@@ -162,12 +170,14 @@ def _follow_token(
     column: np.ndarray, rows: np.ndarray, before: np.ndarray, weight: float, ceiling: float, after: np.ndarray
 ) -> int:
     """The token may begin in any frame of `before`, and is then held for as long as it is under the ceiling."""
-    run = least = np.inf
+    run = least = least_regret = np.inf
     length = min(len(before), len(column))
     for at in range(length):
         run = _less(run, before[at]) + (rows[at].blank - column[at])
         least = _less(least, run)
-        after[at] = least - weight
+        after[at], least_regret = least - weight, _less(least_regret, run + rows[at + 1].blank_regret)
+    if least_regret - weight > ceiling:  # as for most subwords
+        return 0
     while length < len(column) and run - weight + rows[unsigned(length)].blank_regret <= ceiling:
         run += rows[unsigned(length)].blank - column[unsigned(length)]
         least = _less(least, run)

@@ -62,6 +62,8 @@ def decode_chain(
     if length and not sums_to_one(log_probs, signed(0)):  # logits are sent back before any work
         return NOT_LOG_PROBS, no_codes, 0.0
     (arcs, has_filler), (blank, _, letterless, _) = join(ids, kinds, unit_arcs, weights, boundaries), columns
+    if has_filler:
+        return NOT_FOUND, no_codes, 0.0
     rows = np.empty(length + 1, ROW)
     frames = log_probs, rows, np.empty(length * letterless + 1, SPIKE)
     # The text ends with an empty arc, and perhaps a delimiter beside it. That is a position which paths may leave out.
@@ -76,7 +78,7 @@ def decode_chain(
         chain.own_arcs[position + 1], chain.tokens[position + 1] = found[position], arcs[found[position]].token
     needed = lay_tokens(chain, last + 1 + has_delimiter, blank)
     mark_count, states, on_spikes = lay_marks(inner, chain, last + 1)
-    if has_filler or not states or needed > length + 2:
+    if not states or needed > length + 2:
         return NOT_FOUND, no_codes, 0.0
     if not survey(frames, columns):
         return NOT_LOG_PROBS, no_codes, 0.0
