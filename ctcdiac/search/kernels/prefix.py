@@ -293,5 +293,6 @@ def _select(hypotheses: np.ndarray, size: int, beam: int, guide_arc: int, guide_
 
 @inline
 def _scramble(value: int) -> int:
-    value = np.int64(value) * _MIX  # type: ignore[assignment]
+    """The compiler may assume that a signed product never overflows."""
+    value = np.int64(np.uint64(np.int64(value)) * np.uint64(_MIX))  # type: ignore[assignment]
     return value ^ value >> 32
