@@ -105,6 +105,9 @@ _QURANIC_RULES = [
 _UNDAGGERED_RULES = [("^([وف]?ي)", [r"\1ا "], "rare"), ("([^اٱآ])(?=[^ا])", [r"\1ا"], "no daggers")]
 
 
+Rule = tuple[re.Pattern[str], list[str], str]
+
+
 class Spelling(NamedTuple):
     letters: str
     origins: tuple[int, ...]  # for each of them, the place of the typed letter whose marks it has, or -1
@@ -151,8 +154,9 @@ def spellings(word: str, is_quranic: bool, lacks_daggers: bool) -> list[tuple[Fo
                 sources[slot] = at - spelling.letters.count(EDGE, 0, at)
         return Form(typed, standardize(text) if is_quranic and any(marks) else text, tuple(sources), spelling.cost)
 
-    nearest = _search(letters, _rules(False, False), only_free=True)[0]
     found = _search(letters, rules)
+    plain = [spelling for spelling in found if not (spelling.habits or is_quranic)]
+    nearest = (plain or _search(letters, [rule for rule in _rules(False, False) if not rule[2]]))[0]
     others = [spelling for spelling in found if spelling.letters != nearest.letters]
     return [(form(spelling), spelling.habits) for spelling in (*others, nearest)]
 
@@ -181,13 +185,11 @@ def priced(found: list[tuple[Form, tuple[str, ...]]], costs: dict[str, float]) -
     return [found[at][0]._replace(cost=totals[at] - least) for at in kept if totals[at] - least <= MOST_COST]
 
 
-def _search(
-    letters: str, rules: list[tuple[re.Pattern[str], list[str], str]], only_free: bool = False
-) -> list[Spelling]:
+def _search(letters: str, rules: list[Rule]) -> list[Spelling]:
     """A beam search from the word's start. `steps` has what may replace the letters from each place on."""
     steps = [[(at + 1, letter, "")] * (letter in LETTERS) for at, letter in enumerate(letters)]
     for pattern, replacements, habit in rules:
-        for found in pattern.finditer(letters) if not (only_free and habit) else ():
+        for found in pattern.finditer(letters):
             steps[found.start()] += [(found.end(), found.expand(each), habit) for each in replacements]
     beams: defaultdict[int, list[Spelling]] = defaultdict(list, {0: [Spelling("", (), 0.0, ())]})
     for at in range(len(letters)):
@@ -227,7 +229,7 @@ def _usual_cost(habits: tuple[str, ...]) -> float:
 
 
 @lru_cache
-def _rules(is_quranic: bool, lacks_daggers: bool) -> list[tuple[re.Pattern[str], list[str], str]]:
+def _rules(is_quranic: bool, lacks_daggers: bool) -> list[Rule]:
     rules = _RULES + _QURANIC_RULES * is_quranic + _UNDAGGERED_RULES * (is_quranic and lacks_daggers)
     return [(re.compile(pattern), replacements, habit) for pattern, replacements, habit in rules]
 
