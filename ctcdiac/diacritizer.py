@@ -141,7 +141,7 @@ class Diacritizer:
 
     def _listen(self, audio: Any, sampling_rate: int | None) -> tuple[np.ndarray, Levels]:
         """All that is needed of the samples, which take far more memory."""
-        samples = load_audio(audio, self._listener.sampling_rate, sampling_rate=sampling_rate)
+        samples = load_audio(audio, self._listener.sampling_rate, sampling_rate=sampling_rate, lazy=True)
         return chunks.log_probs(self.model, samples), levels(samples, self.model.sampling_rate)
 
     def _mark(self, text: str, lattice: Lattice, search: Callable[..., Result], frames: int) -> Result:
