@@ -43,6 +43,7 @@ KIND = record(
     is_slot="u2",  # it is a letter of the language
     is_ending="u2",  # its `Orthography.displaced` mark belongs to the letter before
     displaced="i8",  # a bit for each reading that has such a mark
+    partial="i8",  # and for each that has an `Orthography.partial` one
     skeleton="u4",  # the code point of its bare letter, or 0
     first_arc="u4",  # its arcs in `Inventory.arcs`
     end_arc="u4",

@@ -14,6 +14,7 @@ SKIPPED_WORD_COST = 4.0
 SKIPPED_LETTER_COST = 4.0
 NO_DELIMITER_COST = 4.5  # two words run together; were it less than a skipped word, scraps would beat a whole one
 
+_CLEAR_LEAD = 3.0  # with less, two places for one mark could split its posterior
 _ARCS_PER_BOUNDARY = 7  # at most
 _EDGE = 8  # an end of the text, as a bit beside those of the sounds
 
@@ -80,8 +81,7 @@ def join(
         letters += kind.sound == SPELLED
         before, unit_start, inner = unit_start, count, state
         if kind.is_ending and weighted and displaces and letters > 1 and kinds[ids[unit - 1]].is_slot:
-            marked = kinds[ids[unit - 1]].displaced
-            count = _add_late_mark(arcs, (before, count, state, unit), marked, kind, unit_arcs, weights)
+            count = _add_late_mark(arcs, (before, count, state, unit), kinds[ids[unit - 1]], kind, unit_arcs, weights)
             inner += 2 * (count > unit_start)
         for index in range(kind.first_arc, kind.end_arc):
             arc, own = arcs[unsigned(count)], unit_arcs[index]
@@ -96,32 +96,35 @@ def join(
                 if _is_late_mark(arcs[index], kind, inner + 1, end):
                     copy_record(arcs[count], arcs[index])
                     arcs[count].source, arcs[count].weight, arcs[count].optional = inner, weights[unit, 0], False
-                    count += 1
+                    arcs[count].reading, count = 0, count + 1
             state = end
     return arcs[:count], has_filler
 
 
 @routine
 def _add_late_mark(
-    arcs: np.ndarray, place: tuple, marked: int, ending: np.record, unit_arcs: np.ndarray, weights: np.ndarray
+    arcs: np.ndarray, place: tuple, letter: np.record, ending: np.record, unit_arcs: np.ndarray, weights: np.ndarray
 ) -> int:
-    """Let a model write a letter's mark after its ending, at the weight that the prior gives it on the letter.
+    """Let a model write a letter's mark after its ending, where the prior expects that mark on the letter alone.
 
-    This adds two states: after the letter with no such mark, and after the ending's own token. `marked` has the
-    letter's readings that do have it.
+    This adds two states: after the letter, which is read as if it had the mark, and after the ending's own token.
     """
     first, count, state, unit = place
-    weight, end, has_mark = -np.inf, count, False
-    for reading in range(min(weights.shape[1], 63)):
-        weight = max(weight, weights[unit - 1, reading]) if marked >> reading & 1 else weight
+    end, late, best, plain, partial = count, np.inf, -np.inf, 0, 0  # the last two are readings with the mark
+    for reading in range(min(weights.shape[1], 63) - 1, 0, -1):
+        if letter.displaced >> reading & 1:
+            best = max(best, weights[unit - 1, reading] + weights[unit, 0])
+            plain, partial = (plain, reading) if letter.partial >> reading & 1 else (reading, partial)
     for own in unit_arcs[ending.first_arc : ending.end_arc]:
-        has_mark |= _is_late_mark(own, ending, signed(1), signed(unit_arcs[ending.end_arc - 1].target))
-    for index in range(first, end if has_mark and weight > -FILLER_ENTRY_COST and weights[unit, 0] > -np.inf else 0):
+        if _is_late_mark(own, ending, signed(1), signed(unit_arcs[ending.end_arc - 1].target)):
+            late = weights[unit, own.reading]
+    for index in range(first, end if best > max(late + _CLEAR_LEAD, -FILLER_ENTRY_COST) else 0):
         arc = arcs[index]
-        if arc.target == state and arc.reading >= 0 and not marked >> arc.reading & 1:
+        if arc.target == state and arc.reading >= 0 and not letter.displaced >> arc.reading & 1:
+            reading = partial if letter.partial >> arc.reading & 1 else plain
             copy_record(arcs[count], arc)
-            arcs[count].target, arcs[count].weight = state + 1, weight
-            count += 1
+            arcs[count].target, arcs[count].reading, arcs[count].weight = state + 1, reading, weights[unit - 1, reading]
+            arcs[count].optional, count = False, count + 1
     for own in unit_arcs[ending.first_arc : ending.end_arc if count > end else 0]:
         if own.target == 1:
             copy_record(arcs[count], own)
@@ -132,7 +135,8 @@ def _add_late_mark(
 
 @inline
 def _is_late_mark(arc: np.record, ending: np.record, source: int, target: int) -> bool:
-    return arc.source == source and arc.target == target and arc.reading > 0 and ending.displaced >> arc.reading & 1 > 0
+    is_whole = arc.source == source and arc.target == target and arc.reading > 0
+    return is_whole and (ending.displaced & ~ending.partial) >> arc.reading & 1 > 0
 
 
 @inline

@@ -122,11 +122,14 @@ class Speller:
             np.concatenate([old.form_bounds, bounds]),
         )
 
-    def _displaced(self, unit: Unit) -> tuple[bool, int]:
-        """`KIND`'s two fields about marks that may be written one letter late."""
+    def _displaced(self, unit: Unit) -> tuple[bool, int, int]:
+        """`KIND`'s three fields about marks that may be written one letter late."""
         endings, forms = self.orthography.displaced, self.orthography.readings.get(unit.letter, ())[:63]
-        has_mark = [any(ending[1:] in form for ending in endings) for form in forms]
-        return any(form in endings for form in forms), sum(bit << reading for reading, bit in enumerate(has_mark))
+        late, partial = (
+            sum(any(mark in form for mark in marks) << reading for reading, form in enumerate(forms))
+            for marks in ([ending[1:] for ending in endings], self.orthography.partial)
+        )
+        return any(form in endings for form in forms), late, partial
 
     def _stands_alone(self, unit: Unit) -> bool:
         """Whether the unit is one character that reads the same in any text without marks."""

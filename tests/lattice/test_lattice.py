@@ -198,7 +198,7 @@ def test_a_tanwin_after_its_alef_counts_as_the_one_that_the_prior_expects(search
     prior = np.full((3, 15), -10.0)
     prior[[0, 1, 2], [CLASSES.index(FATHA), CLASSES.index(FATHATAN), 0]] = 0
     lattice = build_lattice("جلا", vocabulary, prior=prior, tolerant=tolerant)
-    assert search(say(said, vocabulary, margin=15), lattice).text == "جَلا" + FATHATAN
+    assert search(say(said, vocabulary, margin=15), lattice).text == "جَل" + FATHATAN + "ا"
     assert search(say(["▁ج", FATHA, "ل", FATHATAN, "ا"], vocabulary), lattice).text == "جَلًا"
 
 
@@ -207,4 +207,13 @@ def test_a_tolerant_lattice_of_characters_keeps_a_tanwin_after_its_alef(search):
     prior = np.full((2, 15), -10.0)
     prior[[0, 1], [CLASSES.index(FATHATAN + SHADDA), 0]] = 0
     lattice = build_lattice("يا", TWO_TOKENS, prior=prior, tolerant=True)
-    assert search(say(["ي", SHADDA, "ا", FATHATAN], TWO_TOKENS), lattice).text == "ي" + SHADDA + "ا" + FATHATAN
+    assert search(say(["ي", SHADDA, "ا", FATHATAN], TWO_TOKENS), lattice).text == "ي" + FATHATAN + SHADDA + "ا"
+
+
+@every_search
+@pytest.mark.parametrize("lead", [0, 2, 3.5, 10])
+def test_a_late_tanwin_is_written_once_whatever_the_prior(search, lead):
+    prior = np.zeros((2, 15))
+    prior[1, CLASSES.index(FATHATAN)] = -lead
+    lattice = build_lattice("با", VOCABULARY, prior=prior, tolerant=True)
+    assert search(say(["ب", "ا", FATHATAN]), lattice).text.count(FATHATAN) == 1

@@ -85,7 +85,7 @@ def likeliest_texts(
             texts[text] = total, pointer
     for total, pointer in sorted(texts.values(), reverse=True):
         steps = np.empty(2 * frames, STEP)
-        yield steps[_trace(beams.pointers, pointer, arcs, index.states, frames, steps) :], total
+        yield steps[_trace(beams.pointers, pointer, index[:], frames, steps) :], total
 
 
 @in_place
@@ -118,11 +118,9 @@ def _fill_index(graph: _Index, stems: np.ndarray, defaults: np.ndarray) -> None:
 
 
 @in_place
-def _trace(
-    pointers: np.ndarray, pointer: int, arcs: np.ndarray, states: np.ndarray, frames: int, steps: np.ndarray
-) -> int:
+def _trace(pointers: np.ndarray, pointer: int, graph: _Index, frames: int, steps: np.ndarray) -> int:
     """Fill `steps` from its end. Of the steps without a token, it has only the ones that settle a reading."""
-    first, source, time = len(steps), -1, frames
+    (arcs, states, exits, _), first, source, time = graph, len(steps), -1, frames
     while pointer > 0:
         token = pointers[pointer]
         target = arcs[token.arc].target
@@ -131,6 +129,9 @@ def _trace(
             first -= 1
             step = steps[first]
             step.arc, step.start, step.end, step.score = states[target].settles, end, end, 0.0
+            for way in exits[states[target].first_exit : states[target + 1].first_exit]:
+                if way.token == EMPTY and way.target == source and arcs[way.arc].reading >= 0:  # if there are two
+                    step.arc = way.arc
         first -= 1
         step = steps[first]
         step.arc, step.start, step.end = token.arc, token.start, end
