@@ -15,8 +15,8 @@ from .best import best_result
 from .extra import match_and_extra
 from .inputs import as_matrix, read_frames
 from .kernels.prefix import likeliest_texts
-from .mismatch import check_heard, in_long_runs, judge_words, result_along, settle_fillers, settle_words
-from .posterior import posteriors
+from .mismatch import check_heard, in_long_runs, judge_words, result_along, unweighted_path
+from .posterior import posteriors, settle_fillers
 from .pruning import good_path
 from .words import build_tokens, build_words, readings_along
 
@@ -70,7 +70,7 @@ def prefix_search(  # type: ignore[misc]
     graph = lattice.graph
     frames = read_frames(log_probs, graph)
     guide = good_path(frames, graph)
-    settle_fillers(frames, graph, guide)
+    settle_fillers(frames.log_probs, graph.arcs, guide, len(graph.spellings))
     results: dict[str, Result] = {}
     for steps, score in likeliest_texts(frames.log_probs, graph, readings_along(graph, guide[:0]), guide, beam):
         result = result_along(frames, graph, steps, score, frame_duration)
@@ -118,13 +118,12 @@ def posterior_decode(  # type: ignore[misc]
         return search_batch(search, log_probs, lattice, lengths, 500)
     log_probs, graph = as_matrix(log_probs, lattice, frame_duration), lattice.graph
     frames = read_frames(log_probs, graph)
-    path = settle_words(frames, graph)
+    path = unweighted_path(frames, graph)
     steps, heard = judge_words(frames, graph, path)
     if min_heard and heard is not None:
         check_heard(frames, graph, heard, min_heard)
-    table, said, score = posteriors(frames, graph, path, steps, prune)
+    score, table, readings, said, is_whole = posteriors(frames, graph, path, steps, prune)
     words = partial(build_words, graph, steps, frame_duration, len(frames.log_probs), posteriors=table)
-    readings = table.argmax(axis=1)
     summed = table.copy() if graph.entries else table
     if revise:
         slots = graph.units.field("is_slot") > 0
@@ -132,7 +131,7 @@ def posterior_decode(  # type: ignore[misc]
         table[slots], readings[slots] = revised if isinstance(revised, tuple) else (revised, np.argmax(revised, axis=1))
     for entry in graph.entries:  # letter by letter, two whole readings could be mixed
         table[entry.units], readings[entry.units] = summed[entry.units], entry.likeliest(summed[entry.units])
-    if heard is not None and (heard["text_before"][1:] - heard["text_after"][:-1]).any():
+    if not is_whole:
         unread = in_long_runs(graph, said)
         readings[unread] = graph.units.field("typed")[unread]
     if min_confidence:

@@ -10,10 +10,11 @@ import numpy as np
 
 from ..errors import Error, InputError
 from ..lattice import Lattice
+from .inputs import as_array
 
 Found = TypeVar("Found")
 
-_LEAST_WORK = 10  # rows' worth for each thread, since to start one takes as long as a short row
+_LEAST_ROWS = 4  # fewer must be longer, to pay for starting a thread
 _MOST_NAMED = 5
 
 
@@ -42,21 +43,26 @@ def search_batch(
         finally:  # so that Ctrl-C stops the other threads too
             deque(waiting, maxlen=0)
 
-    shares = sum(map(len, rows)) // thread_frames
-    helpers = min(numba.config.NUMBA_NUM_THREADS - 1, len(rows) - 1, shares // max(len(rows), _LEAST_WORK))
-    with ThreadPoolExecutor(max(helpers, 1)) as pool:  # no thread outlives the call, so none is missed after a fork
-        running = [pool.submit(work) for _ in range(helpers)]
-        work()
-    for future in running:
-        future.result()
+    helpers = sum(map(len, rows)) // thread_frames // max(len(rows), _LEAST_ROWS)
+    _at_once(work, min(helpers, len(rows) - 1, numba.config.NUMBA_NUM_THREADS - 1))
     if failures:
         raise _naming(dict(sorted(failures.items())), results)
     return results
 
 
+def _at_once(work: Callable[[], None], helpers: int) -> None:
+    if helpers < 1:
+        return work()
+    with ThreadPoolExecutor(helpers) as pool:  # no thread outlives the call, so none is missed after a fork
+        running = [pool.submit(work) for _ in range(helpers)]
+        work()
+    for future in running:
+        future.result()
+
+
 def _unpadded(log_probs: Any, count: int, lengths: Any) -> Sequence[Any]:
     if hasattr(log_probs, "detach"):  # one copy from its device
-        log_probs = log_probs.detach().float().cpu().numpy()
+        log_probs = as_array(log_probs, "log_probs")
     is_list = isinstance(log_probs, list | tuple) and all(hasattr(row, "__len__") for row in log_probs)
     if not (is_list or np.ndim(log_probs) == 3) or len(log_probs) != count:
         found = f"a list of {len(log_probs)}" if is_list else f"shape {list(np.shape(log_probs))}"

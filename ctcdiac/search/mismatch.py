@@ -5,12 +5,12 @@ from functools import partial
 import numpy as np
 
 from ..errors import AlignmentError
-from ..lattice.graph import SPACE, SPELLED, Graph, is_weighed_by_prior
+from ..lattice.graph import ARC, SPACE, SPELLED, Graph, is_weighed_by_prior
 from ..lattice.text import as_text
 from ..result import Result
 from ..runtime.jit import copy_record, in_place
 from .extra import count_letters, match_and_extra
-from .kernels.evidence import CLAIM, choose_claims, find_claims
+from .kernels.evidence import judge
 from .kernels.frames import Frames
 from .kernels.paths import path_text
 from .pruning import check_fit, good_path
@@ -21,42 +21,20 @@ _LEAST_PASSAGE, _LEAST_CHAPTER = 12, 100
 _LONG_RUN = 3  # words
 
 
-def settle_words(frames: Frames, graph: Graph) -> np.ndarray:
-    """A good path, whose skips and fillers the sums take as given. The `frames` lose its unused fillers.
-
-    The audio alone chooses the skips, or a prior that disagrees with a word's marks could have it skipped.
-    """
+def unweighted_path(frames: Frames, graph: Graph) -> np.ndarray:
+    """A good path. The audio alone chooses its skips, or a prior that dislikes a word's marks could have it skipped."""
     if graph.tolerant and len(graph.weights):
-        arcs = np.empty_like(graph.arcs)
+        arcs = np.empty(len(graph.arcs), ARC)
         _unweigh(graph.arcs, arcs)
         graph = graph._replace(arcs=arcs, weights=graph.weights[:0])
-    steps = good_path(frames, graph)
-    settle_fillers(frames, graph, steps)
-    return steps
-
-
-def settle_fillers(frames: Frames, graph: Graph, steps: np.ndarray) -> None:
-    """Leave the filler possible only in the frames where these steps take it.
-
-    It is so cheap that in a sum it would take a share of the marks beside it, and in a beam the places of texts.
-    """
-    if graph.has_filler:
-        filler, prices = frames.log_probs[:, -1], frames.log_probs[:, -1].copy()
-        filler[:] = -np.inf
-        for _, start, end, _ in steps.compress(graph.arcs["token"][steps["arc"]] == len(graph.spellings)).tolist():
-            filler[start:end] = prices[start:end]
+    return good_path(frames, graph)
 
 
 def judge_words(frames: Frames, graph: Graph, steps: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
     """`steps` without the words that the audio does not bear out, and the others' claims. A strict graph has none."""
     if not graph.tolerant:
         return steps, None
-    spelled = graph.units.field("sound") == SPELLED
-    claims = np.zeros(np.count_nonzero(~spelled) + 3, CLAIM)
-    claims = claims[: find_claims(frames[:], graph.arcs, steps, spelled, graph.columns.letters, claims)]
-    is_heard, is_kept = np.zeros(len(claims), bool), np.ones(len(steps), bool)
-    choose_claims(claims, is_heard, is_kept)
-    return steps.compress(is_kept), claims.compress(is_heard)
+    return judge(frames[:], graph.arcs, steps, graph.units[:], graph.columns.letters)
 
 
 def result_along(frames: Frames, graph: Graph, steps: np.ndarray, score: float, frame_duration: float) -> Result:

@@ -1,65 +1,111 @@
 """Each unit's posterior over its readings, summed near a good path whose skips and fillers are taken as given."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from ..errors import AlignmentError
-from ..lattice.graph import ARC, EMPTY, SKIP, Graph, Units, count_parts, is_weighed_by_prior, part_of
-from ..runtime.jit import copy_record, in_place, signed
-from .kernels.forward_backward import BAND, forward_backward
+from ..lattice.graph import ARC, EMPTY, SKIP, SPELLED, Graph, Units, count_parts, part_of
+from ..runtime.jit import copy_record, helper, in_place, inline, kernel, signed, unsigned
+from .kernels.forward_backward import BAND, Limits, as_factors, sum_paths
 from .kernels.frames import IMPOSSIBLE, Frames
 
 # A first guess at what a rival can gain on the path. The sums correct one that is too low, at the price of a rerun.
 _STRAYING_COST = 2.0  # what a rival pays, at the least, for each token while it is away from the path
-_MOST_PRIOR_COST = 1.5  # the sums can take another reading than the path's
 _MOST_DEPTH = 300.0
+_USUAL_WIDTH, _MOST_CELLS = 64, 1 << 26  # states in a band, and in all of them: 1 GB
 _CLOSED = -1  # the number of a state that no path can reach
 
 
-def posteriors(
-    frames: Frames, graph: Graph, path: np.ndarray, heard: np.ndarray, prune: bool
-) -> tuple[np.ndarray, np.ndarray, float]:
-    """The probabilities [units, readings], which units the `heard` steps settle, and the score of all paths.
-
-    Any other unit takes the prior's probabilities, or keeps the reading that it was typed with.
-    """
-    settled, numbers = settle_arcs(graph, path)
-    bands = None
-    if prune:
-        bands = np.empty(len(frames.rows), BAND)
-        _follow(frames.rows, graph.arcs, path, numbers, bands)
-    sums = forward_backward(frames.log_probs, settled.arcs, graph.columns.blank, bands)
-    if sums.score < IMPOSSIBLE * len(frames.rows):
-        raise AlignmentError("every reading that the prior allows has probability zero in these log_probs")
-    table = np.zeros((len(graph.units.ids), graph.units.form_bounds.shape[1] - 1))
-    said = np.zeros(len(table), bool)
-    _share_out(settled.arcs, sums.flows, graph.arcs, heard, graph.stems, graph.units[:], graph.weights, table, said)
-    return table, said, sums.score + settled.weight_offset
+class Posteriors(NamedTuple):
+    score: float  # of all paths
+    table: np.ndarray  # [units, readings] for a unit that was not said, the prior's, or the reading that was typed
+    readings: np.ndarray  # [units] the likeliest
+    said: np.ndarray  # [units]
+    is_whole: bool  # all that the model can spell was said
 
 
-def settle_arcs(graph: Graph, path: np.ndarray) -> tuple[Graph, np.ndarray]:
-    """The graph in which every path skips the words that this one skips, and has fillers only where it has.
+def posteriors(frames: Frames, graph: Graph, path: np.ndarray, heard: np.ndarray, prune: bool) -> Posteriors:
+    """`heard` has those steps of the `path` that the audio bears out."""
+    (log_probs, rows, _), arcs = frames, graph.arcs
+    lattice = arcs, graph.stems, graph.units[:], graph.weights, graph.columns.blank, len(graph.spellings)
+    room, reach = len(rows) * _USUAL_WIDTH, len(arcs)
+    for log in (None, True):
+        factors = as_factors(log_probs, not prune, log)
+        while (found := _sum(factors, rows, lattice, path, heard, (room, reach, not prune), log))[0] == math.inf:
+            if room >= _MOST_CELLS:  # only narrower bands are left
+                reach = min(reach, room // len(rows)) // 2
+            room = max(_MOST_CELLS, room + room // 8)
+        if found[0] >= IMPOSSIBLE * len(rows):
+            return Posteriors(found[0] + graph.weight_offset, *found[1:])
+    raise AlignmentError("every reading that the prior allows has probability zero in these log_probs")
 
-    Also each old state's new number. What the skips cost is in the graph's `weight_offset`.
-    """
-    arcs, numbers = np.empty(len(graph.arcs), ARC), np.zeros(graph.arcs["target"][-1] + 1, np.int64)
-    is_taken = np.zeros((len(graph.units.ids) + 1, 2), bool)
-    count, weight = _settle(graph.arcs, path, len(graph.spellings), is_taken, numbers, arcs)
-    return graph._replace(arcs=arcs[:count], weight_offset=graph.weight_offset + weight), numbers
+
+@kernel
+def _sum(
+    factors: np.ndarray,
+    rows: np.ndarray,
+    lattice: tuple,
+    path: np.ndarray,
+    heard: np.ndarray,
+    limits: Limits,
+    log: bool | None,
+) -> tuple:
+    """One call does it all, since on a clip more calls would take as long as the sums."""
+    (arcs, stems, units, weights, blank, filler), (room, reach, is_exact) = lattice, limits
+    settled, bands = np.empty(len(arcs), ARC), np.empty(len(rows), BAND)
+    numbers, is_taken = np.empty(arcs[-1].target + 1, np.int64), np.empty(len(units[0]) + 1, np.int64)
+    _settle_fillers(factors, arcs, path, filler, 0.0 if log is None else -np.inf)
+    count, skipped = _settle_arcs(arcs, path, filler, is_taken, numbers, settled)
+    _follow(rows, arcs, path, numbers, bands)
+    whole = len(bands) * (numbers[-1] + 1)
+    for band in bands[: len(bands) * is_exact]:
+        band.first, band.end = 0, numbers[-1] + 1
+    limits = whole if is_exact else min(room, whole), reach, is_exact  # type: ignore[assignment]
+    score, flows = sum_paths(factors, blank, settled[:count], bands, limits, None, log)
+    table, readings, said, is_whole = _share_out(settled[:count], flows, arcs, heard, stems, units, weights)
+    return score + skipped, table, readings, said, is_whole
 
 
 @in_place
-def _settle(
+def settle_fillers(log_probs: np.ndarray, arcs: np.ndarray, steps: np.ndarray, filler: int) -> None:
+    """Leave the filler, if it has a column, possible only in the frames where these steps take it.
+
+    It is so cheap that in a sum it would take a share of the marks beside it, and in a beam the places of texts.
+    """
+    _settle_fillers(log_probs, arcs, steps, filler, -np.inf)
+
+
+@inline
+def _settle_fillers(log_probs: np.ndarray, arcs: np.ndarray, steps: np.ndarray, filler: int, zero: float) -> None:
+    step = 0
+    for frame in range(len(log_probs) if filler < log_probs.shape[1] else 0):
+        while step < len(steps) and steps[step].end <= frame:
+            step += 1
+        if step == len(steps) or frame < steps[step].start or arcs[steps[step].arc].token != filler:
+            log_probs[frame, filler] = zero
+
+
+@inline
+def _settle_arcs(
     arcs: np.ndarray, steps: np.ndarray, filler: int, is_taken: np.ndarray, numbers: np.ndarray, out: np.ndarray
 ) -> tuple[int, float]:
-    """`is_taken` [units + 1, 2] is for each one's filler and skip. A passage of any length shrinks to one state."""
+    """Put in `out` arcs by which every path skips the words that this one skips, and has fillers only where it has.
+
+    Returns their count, and the weight of the skips, which they lack. The states get new `numbers`: a passage of any
+    length shrinks to one, as do the states of an unused filler.
+    """
+    for state in range(len(numbers)):  # quicker to compile than `np.zeros`
+        numbers[state] = 0
+    for unit in range(len(is_taken)):
+        is_taken[unit] = 0
     weight = 0.0
     for step in steps:
         arc = arcs[step.arc]
-        is_taken[arc.unit, 0] |= arc.token == filler
+        is_taken[arc.unit] |= _choice(arc, filler)
         if arc.reading == SKIP:
-            is_taken[arc.unit, 1], weight = True, weight + arc.weight
+            weight += arc.weight
             for state in range(arc.source + 1, arc.target + 1):
                 numbers[state] = _CLOSED
     count = index = number = 0
@@ -68,11 +114,8 @@ def _settle(
         numbers[state] = _CLOSED
         while index < len(arcs) and arcs[index].target == state:
             arc, index = arcs[index], index + 1
-            is_skip = arc.reading == SKIP
-            is_allowed = (
-                is_taken[arc.unit, 1] if is_skip else is_open and (arc.token != filler or is_taken[arc.unit, 0])
-            )
-            if is_allowed and numbers[arc.source] != _CLOSED:
+            is_skip, is_allowed = arc.reading == SKIP, _choice(arc, filler) & ~is_taken[arc.unit] == 0
+            if is_allowed and (is_open or is_skip) and numbers[arc.source] != _CLOSED:
                 copy_record(out[count], arc)
                 kept, numbers[state], count = out[count], number + 1, count + 1
                 kept.source, kept.target, kept.weight = numbers[arc.source], number + 1, 0 if is_skip else arc.weight
@@ -83,7 +126,13 @@ def _settle(
     return count, weight
 
 
-@in_place
+@inline
+def _choice(arc: np.record, filler: int) -> int:
+    """A bit for a filler, and one for a skip."""
+    return (arc.token == filler) + 2 * (arc.reading == SKIP)
+
+
+@inline
 def _follow(rows: np.ndarray, arcs: np.ndarray, steps: np.ndarray, numbers: np.ndarray, bands: np.ndarray) -> None:
     """Give each band the path's states, and the regret that it has ahead of it, less what a rival would pay."""
     time, depth, end = len(rows) - 1, 0.0, numbers[-1] + 1
@@ -93,7 +142,7 @@ def _follow(rows: np.ndarray, arcs: np.ndarray, steps: np.ndarray, numbers: np.n
             step = steps[index]
             arc = arcs[step.arc]
             if arc.reading != SKIP:
-                depth -= max(arc.weight, -_MOST_PRIOR_COST) if is_weighed_by_prior(arc) else arc.weight
+                depth -= arc.weight
             if arc.token == EMPTY:
                 continue
             state, start, stop = numbers[arc.target], signed(step.start), signed(step.end)
@@ -109,7 +158,7 @@ def _follow(rows: np.ndarray, arcs: np.ndarray, steps: np.ndarray, numbers: np.n
         depth = max(min(depth, _MOST_DEPTH) - _STRAYING_COST, 0.0)
 
 
-@in_place
+@helper
 def _share_out(
     arcs: np.ndarray,
     flows: np.ndarray,
@@ -118,9 +167,14 @@ def _share_out(
     stems: np.ndarray,
     units: Units,
     weights: np.ndarray,
-    table: np.ndarray,
-    said: np.ndarray,
-) -> None:
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, bool]:
+    ids, kinds, _, form_bounds = units
+    count, width = len(ids), form_bounds.shape[1] - 1
+    table, readings, said = np.empty((count, width)), np.empty(count, np.int64), np.empty(count, np.bool_)
+    for unit in range(count):
+        said[unit] = False
+        for reading in range(width):
+            table[unit, reading] = 0.0
     for step in steps:
         for back in range(count_parts(path_arcs[step.arc], stems)):
             part = part_of(path_arcs[step.arc], stems, back)
@@ -130,13 +184,17 @@ def _share_out(
         for back in range(count_parts(arc, stems)):
             part = part_of(arc, stems, back)
             if part.reading >= 0:
-                table[part.unit, part.reading] += flows[index]
-    ids, kinds, _, _ = units
-    for unit, row in enumerate(table):
-        total = 0.0
-        for reading in range(len(row)):
+                table[part.unit, unsigned(part.reading)] += flows[index]
+    is_whole = True
+    for unit in range(count):
+        total, best, kind = 0.0, 0, kinds[ids[unit]]
+        is_whole &= said[unit] or kind.sound != SPELLED
+        for reading in range(width):
             if not said[unit]:
-                row[reading] = math.exp(weights[unit, reading]) if len(weights) else reading == kinds[ids[unit]].typed
-            total += row[reading]
-        for reading in range(len(row)):
-            row[reading] /= total
+                table[unit, reading] = math.exp(weights[unit, reading]) if len(weights) else reading == kind.typed
+            total += table[unit, reading]
+            best = reading if table[unit, reading] > table[unit, unsigned(best)] else best
+        for reading in range(width):
+            table[unit, reading] /= total
+        readings[unit] = best
+    return table, readings, said, is_whole

@@ -104,12 +104,13 @@ def _in_blocks(sweep: Sweep, graph: Graph, corridor: Corridor, spike_weight: flo
     The regret is the last block's. None if the blocks lead nowhere.
     """
     arcs, count, calm = graph.arcs, len(graph.units.ids), _CALM
+    may_overflow = len(arcs) * len(sweep.frames.rows) > _MOST_CELLS
     blocks: list[tuple[np.ndarray, Origin, int]] = []  # each one's steps, where the next begins, and its last unit
     while True:
         _, origin, unit = blocks[-1] if blocks else (None, Origin(), 0)
         end = _block_end(arcs, corridor.widths, calm, origin.arc, unit + _BLOCK) if unit + _BLOCK < count else len(arcs)
         last = int(arcs["unit"][end - 1])
-        if calm == _CALM and _cells(graph, corridor.times[unit : last + 1]) > _MOST_CELLS:
+        if may_overflow and calm == _CALM and _cells(graph, corridor.times[unit : last + 1]) > _MOST_CELLS:
             corridor.most_doubt = max(corridor.most_doubt * 2 // 3, _LITTLE_DOUBT)
             calm = _CALM if corridor.most_doubt > _LITTLE_DOUBT else math.inf
             corridor.lay()
@@ -132,11 +133,7 @@ def _in_blocks(sweep: Sweep, graph: Graph, corridor: Corridor, spike_weight: flo
             if not graph.tolerant:  # no room is left to widen it
                 raise AlignmentError(_TOO_FAR)
         if end == len(arcs):
-            return (
-                Path(np.concatenate([*(block[0] for block in blocks), steps], dtype=STEP), path.regret)
-                if blocks
-                else path
-            )
+            return path._replace(steps=np.concatenate([*(x[0] for x in blocks), steps], dtype=STEP)) if blocks else path
         time = int(steps[-1]["end"]) + int(arc["needs_blank"])
         first = bisect_right(arcs["target"], arc["target"])
         blocks.append((steps, Origin(int(arc["target"]), time, first), last))

@@ -13,7 +13,7 @@ Paths start waiting in state 0, and end ready in the last state. `lattice/graph.
 
 import numpy as np
 
-from ..lattice.graph import EMPTY, Graph
+from ..lattice.graph import EMPTY, SKIP, Graph
 from ..lattice.join import FILLER_FRAME_COST
 
 
@@ -46,6 +46,20 @@ def forward_backward(log_probs: np.ndarray, graph: Graph) -> tuple[float, np.nda
         emitting = add(add(emitting, waiting[targets]), np.where(arcs["needs_blank"], -np.inf, ready[targets]))
         waiting = add(waiting, ready)
     return total + graph.weight_offset, flows
+
+
+def given_path(log_probs: np.ndarray, graph: Graph, steps: np.ndarray) -> tuple[np.ndarray, Graph]:
+    """What `posterior_decode` sums: the paths that skip the same words as this one, with fillers only where it has."""
+    frames, arcs = _with_filler(log_probs, graph), graph.arcs.copy()
+    is_skip, is_filler = arcs["reading"] == SKIP, arcs["token"] == len(graph.spellings)
+    skips, fillers = (steps[is_kind[steps["arc"]]] for is_kind in (is_skip, is_filler))
+    for is_kind, taken in ((is_skip, skips), (is_filler, fillers)):
+        arcs["weight"][is_kind & ~np.isin(arcs["unit"], arcs["unit"][taken["arc"]])] = -np.inf
+    for skip in arcs[skips["arc"]]:
+        arcs["weight"][~is_skip & (skip["source"] < arcs["target"]) & (arcs["target"] <= skip["target"])] = -np.inf
+    times = np.arange(len(frames))[:, None]
+    frames[~((fillers["start"] <= times) & (times < fillers["end"])).any(axis=1), -1] = -np.inf
+    return frames, graph._replace(arcs=arcs)
 
 
 def _forward(frames: np.ndarray, graph: Graph, add: np.ufunc) -> np.ndarray:

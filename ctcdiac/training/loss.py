@@ -59,8 +59,8 @@ def _clip_loss(log_probs: np.ndarray, lattice: Lattice, gradient: np.ndarray) ->
         return np.nan
     graph = lattice.graph
     blank, greedy = graph.columns.blank, log_probs.argmax(axis=1)
-    sums = forward_backward(with_filler(log_probs, greedy, blank), graph.arcs, blank, occupancy=True)
-    if sums.score > -np.inf and sums.occupancy is not None:
+    sums = forward_backward(with_filler(log_probs, greedy, blank), graph.arcs, blank)
+    if sums.score > -np.inf:
         gradient[: len(greedy)] = -sums.occupancy[:, :-1]
         gradient[np.arange(len(greedy)), greedy] -= sums.occupancy[:, -1]  # the filler's score is that token's
     return -sums.score - graph.weight_offset

@@ -16,11 +16,10 @@ from ctcdiac import Orthography, Vocabulary, build_lattice, posterior_decode, pr
 from ctcdiac.lattice import build
 from ctcdiac.lattice.graph import SKIP
 from ctcdiac.orthography.arabic import ARABIC
-from ctcdiac.search import pruning, reference
+from ctcdiac.search import posterior, pruning, reference
 from ctcdiac.search.inputs import normalize, read_frames
 from ctcdiac.search.kernels import forward_backward as sums
-from ctcdiac.search.mismatch import settle_words
-from ctcdiac.search.posterior import settle_arcs
+from ctcdiac.search.mismatch import unweighted_path
 
 VOCABULARY, CLIPS = recorded.load()
 PIECES = ["ال", "▁ال", "تَ", "َب", "لَ", "َ▁", "دُ", "ِي"]
@@ -97,7 +96,7 @@ def test_forward_backward_sums_every_path(name, kind):
     log_probs, lattice = case(name, kind)
     graph, frames = lattice.graph, read_frames(log_probs, lattice.graph)
     total, flows = reference.forward_backward(log_probs, graph)
-    found = sums.forward_backward(frames.log_probs, graph.arcs, graph.columns.blank, occupancy=True)
+    found = sums.forward_backward(frames.log_probs, graph.arcs, graph.columns.blank)
     assert found.score + graph.weight_offset == pytest.approx(total, abs=1e-4)
     np.testing.assert_allclose(found.flows, flows, atol=1e-5)
     assert found.occupancy.min() > -1e-6 and found.occupancy.max() < 1 + 1e-6
@@ -107,24 +106,24 @@ def test_forward_backward_sums_every_path(name, kind):
 @every_input
 def test_the_band_holds_the_posteriors(name, kind):
     log_probs, lattice = case(name, kind)
-    frames = read_frames(log_probs, lattice.graph)
-    graph, _ = settle_arcs(lattice.graph, settle_words(frames, lattice.graph))
-    total, flows = reference.forward_backward(frames.log_probs, graph)
+    path = unweighted_path(read_frames(log_probs, lattice.graph), lattice.graph)
+    frames, graph = reference.given_path(log_probs, lattice.graph, path)
+    total, flows = reference.forward_backward(frames, graph)
     result = posterior_decode(log_probs, lattice)
-    assert result.score == pytest.approx(total, abs=5e-3)
+    assert result.score == pytest.approx(total, abs=1e-3)
     if "subword" not in kind:
         table, settles = np.zeros((len(graph.units.ids), 15)), graph.arcs["reading"] >= 0
         np.add.at(table, (graph.arcs["unit"][settles], graph.arcs["reading"][settles]), flows[settles])
         letters = [(letter, word.heard) for word in result.words for letter in word.letters]
         for (letter, heard), row in zip(letters, table[graph.units.field("is_slot") > 0], strict=True):
-            assert not heard or list(letter.readings.values()) == pytest.approx(row, abs=5e-3)
+            assert not heard or list(letter.readings.values()) == pytest.approx(row, abs=1e-5)
 
 
 @pytest.mark.parametrize("kind", ["strict", "weighted", "subword"])
 def test_sums_beyond_double_precision_are_taken_in_logarithms(kind):
     log_probs, lattice = case("another clip's text", kind)
     log_probs = normalize(log_probs, 60)
-    with spy(sums, "_forward") as passes:
+    with spy(posterior, "_sum") as passes:
         score = posterior_decode(log_probs, lattice, prune=False).score
     assert passes.call_args.args[-1] is True
     assert score == pytest.approx(reference.forward_backward(log_probs, lattice.graph)[0], rel=1e-6)
@@ -176,13 +175,17 @@ def test_a_text_that_fits_takes_few_sweeps_each_pruned(name, calls):
     assert all(each.spike_weight == 0 and (each.ceiling < 1000 or len(each.corridor)) for each in limits)
 
 
-def test_a_text_that_fits_is_summed_once_in_a_narrow_band():
+def test_a_text_that_fits_is_summed_in_a_narrow_band():
     log_probs, lattice = case("too long to guess", "tolerant")
-    with spy(sums, "_forward") as passes:
+    with spy(posterior, "_sum") as passes, patch.object(posterior, "_USUAL_WIDTH", 12):
         posterior_decode(log_probs, lattice)
-    [call] = passes.call_args_list
-    bands = sums._Trellis(*call.args[0]).bands
-    assert (bands["high"] - bands["low"]).mean() < lattice.graph.arcs["target"][-1] / 20
+    assert passes.call_count == 1, "it needed no more room, and no logarithms"
+
+
+def test_single_precision_exponentials():
+    values = np.append(np.linspace(-86.9, 0.01, 10_002), -np.inf).astype("f4")[:, None]
+    np.testing.assert_allclose(sums.as_factors(values, False, None), np.exp(values, dtype="f8"), rtol=2e-7)
+    assert sums.as_factors(values, False, None).dtype == "f4" and sums.as_factors(values - 1, False, None).dtype == "f8"
 
 
 def test_a_bare_text_of_known_letters_is_not_split_in_python():

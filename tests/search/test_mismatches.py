@@ -8,14 +8,11 @@ import recorded
 from speech import VOCABULARY, random_text, say
 
 from ctcdiac import AlignmentError, build_lattice, posterior_decode, viterbi
-from ctcdiac.lattice.graph import SKIP
 from ctcdiac.orthography.arabic import ARABIC
-from ctcdiac.search import pruning, reference
+from ctcdiac.search import posterior, pruning, reference
 from ctcdiac.search.inputs import normalize, read_frames
 from ctcdiac.search.kernels import corridor
-from ctcdiac.search.kernels import forward_backward as sums
-from ctcdiac.search.mismatch import settle_words
-from ctcdiac.search.posterior import settle_arcs
+from ctcdiac.search.mismatch import unweighted_path
 
 PLACES = {"start": 0, "middle": 0.5, "end": 1}
 
@@ -140,12 +137,12 @@ def test_posteriors_keep_to_the_memory_that_there_is():
     log_probs, lattice = speak(said), lattice_for(written, False)
     whole = posterior_decode(log_probs, lattice)
     with (
-        patch.multiple(sums, _USUAL_WIDTH=8, _MOST_CELLS=30 * len(log_probs)),
-        patch.object(sums, "_forward", side_effect=sums._forward) as passes,
+        patch.multiple(posterior, _USUAL_WIDTH=8, _MOST_CELLS=30 * len(log_probs)),
+        patch.object(posterior, "_sum", side_effect=posterior._sum) as passes,
     ):
         narrow = posterior_decode(log_probs, lattice)
-    trellis = sums._Trellis(*passes.call_args.args[0])
-    assert len(trellis.ready) < 50 * len(log_probs) and trellis.reach < 100
+    room, reach, _ = passes.call_args.args[-2]
+    assert room < 50 * len(log_probs) and reach < 30
     assert viterbi(log_probs, lattice).score < narrow.score <= whole.score + 1e-3
 
 
@@ -153,18 +150,7 @@ def test_posteriors_keep_to_the_memory_that_there_is():
 @every_place
 def test_the_sums_take_the_paths_skips_and_fillers_as_given(kind, place):
     said, written = mismatch(kind, place, 12)
-    graph = lattice_for(written, True, weighted=True).graph
-    frames = read_frames(speak(said), graph)
-    path, arcs = settle_words(frames, graph), graph.arcs.copy()
-    taken = arcs[path["arc"]]
-    skips, fillers = taken[taken["reading"] == SKIP], taken[taken["token"] == len(VOCABULARY)]
-    assert len(skips) or len(fillers)
-    arcs["weight"][(arcs["reading"] == SKIP) & ~np.isin(arcs["unit"], skips["unit"])] = -np.inf
-    arcs["weight"][(arcs["token"] == len(VOCABULARY)) & ~np.isin(arcs["unit"], fillers["unit"])] = -np.inf
-    for skip in skips:
-        arcs["weight"][
-            (arcs["reading"] >= 0) & (arcs["target"] > skip["source"]) & (arcs["target"] <= skip["target"])
-        ] = -np.inf
-    expected, settled = graph._replace(arcs=arcs), settle_arcs(graph, path)[0]
-    scores = [reference.forward_backward(frames.log_probs, each)[0] for each in (expected, settled)]
-    assert scores[0] == pytest.approx(scores[1], abs=1e-4)
+    log_probs, lattice = speak(said), lattice_for(written, True, weighted=True)
+    path = unweighted_path(read_frames(log_probs, lattice.graph), lattice.graph)
+    expected = reference.forward_backward(*reference.given_path(log_probs, lattice.graph, path))[0]
+    assert posterior_decode(log_probs, lattice).score == pytest.approx(expected, abs=1e-3)

@@ -5,16 +5,19 @@ anchors, the best path may push as many letters aside, and for some way around: 
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from ...lattice.graph import UNSETTLED, Graph
-from ...runtime.jit import in_place, inline, kernel
+from ...runtime.jit import helper, in_place, inline, kernel, record, signed
 from .frames import Frames
 
 _MOST_MATCHES = 64  # for one stretch of the text; in a refrain, those around its own turn
 _FADING = 0.5  # how much doubt is lost with each letter of distance
-_POWERS = np.full(24, 0x5851F42D4C957F2D).cumprod()  # they wrap around
+_LONGEST, _NEVER = 24, 1 << 40  # letters: of a stretch, and to the twin of one that has none
+# Between two anchors, the text's letters are spread evenly over the heard ones. A mismatch's `gap` is at its first.
+_LETTER = record(place="i8", time="i8", doubt="f8", gap="f8")
 
 
 class Corridor:
@@ -22,50 +25,70 @@ class Corridor:
 
     def __init__(self, frames: Frames, graph: Graph, margin: int, most_doubt: int) -> None:
         self.margin, self.most_doubt = margin, most_doubt
-        self._letters = graph.units.field("skeleton")
-        heard, self._times = _heard_letters(frames.rows["greedy"], graph.columns.skeletons)
-        text = self._letters[self._letters != 0]
-        bits_a_letter = math.log2(max(len(set(text[:300].tolist())), 2))
-        stretch = min(max(int(2.5 * len(heard).bit_length() / bits_a_letter), 3), len(_POWERS))  # so as to be rare
-        self._periods = np.full(len(text) + 1, np.inf)
-        self._anchors = _rising_matches(_keys(text, stretch), _keys(heard, stretch), self._periods) + stretch // 2
-        self._anchors[-1] = len(text), len(heard)
-        self._pushed = np.zeros(len(self._letters) + 1)  # the doubt that paths have shown
+        self._anchors = _find_anchors(frames.rows, graph.columns.skeletons, graph.units.ids, graph.units.kinds)
+        self._pushed = np.zeros(len(graph.units.ids) + 1)  # the doubt that paths have shown
         self.lay()
 
     def lay(self) -> None:
         """Work out `times` [units + 1, 2], each unit's earliest and latest, and `widths` [units + 1] in letters."""
-        self._bounds, self.widths = _lay(
-            self._letters, self._anchors, self._times, self._periods, self._pushed, self.margin, self.most_doubt
-        )
-        self.times = self._bounds[0]
+        count = len(self._pushed)
+        self.times, self._inner = np.empty((count, 2), np.int64), np.empty((count, 2), np.int64)
+        self.widths = np.empty(count, np.int64)
+        limits = self._pushed, self.margin, self.most_doubt
+        _lay(self._anchors, *limits, np.empty(count, _LETTER), self.times, self._inner, self.widths)
 
     def meets_edge(self, arcs: np.ndarray, steps: np.ndarray) -> bool:
         """Whether the steps come near an edge. The next `lay` is then twice as wide there."""
-        return _push(arcs, steps, self._bounds[1], self.widths, self._pushed)
+        return _push(arcs, steps, self._inner, self.widths, self._pushed)
 
 
-def _heard_letters(greedy: np.ndarray, skeletons: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The bare letters of the greedy output, and their times, with the recording's end after the last."""
-    starts = np.concatenate([[0], (greedy[1:] != greedy[:-1]).nonzero()[0] + 1])
-    letters = skeletons.take(greedy[starts], axis=0).ravel()
-    places = letters.nonzero()[0]
-    return letters[places], np.concatenate([starts[places // skeletons.shape[1]], [len(greedy) - 1]])
-
-
-def _keys(letters: np.ndarray, stretch: int) -> np.ndarray:
-    """A hash of each stretch."""
-    if len(letters) < stretch:
-        return np.empty(0, np.int64)
-    return np.correlate(letters, _POWERS[:stretch]) & 0x7FFFFFFFFFFFFFFF
+class _Anchors(NamedTuple):
+    anchors: np.ndarray  # [anchors + 1, 2] a letter of the text and one that was heard; last, the number of each
+    times: np.ndarray  # [heard letters + 1] with the recording's end after the last
+    letters: np.ndarray  # [units + 1] how many letters of the text come before each
+    periods: np.ndarray  # [letters + 1] how far it is to the nearest twin of the stretch that each begins
 
 
 @kernel
-def _rising_matches(text_keys: np.ndarray, keys: np.ndarray, periods: np.ndarray) -> np.ndarray:
-    """[anchors, 2]: equal keys of the text and of what was heard, both rising. One more row is left to fill in.
+def _find_anchors(rows: np.ndarray, skeletons: np.ndarray, ids: np.ndarray, kinds: np.ndarray) -> _Anchors:
+    units, room = len(ids) + 1, len(rows) * skeletons.shape[1]
+    text, letters, periods = np.empty(units, np.int64), np.empty(units, np.int64), np.empty(units, np.int64)
+    heard, times = np.empty(room, np.int64), np.empty(room, np.int64)
+    written = kinds_seen = variety = 0  # about how many different letters there are, and the space
+    for unit in range(len(ids)):
+        letters[unit], text[written], periods[unit] = written, kinds[ids[unit]].skeleton, _NEVER
+        variety += ~kinds_seen >> text[written] % 63 & 1
+        kinds_seen |= 1 << text[written] % 63
+        written += text[written] != 0
+    letters[-1], periods[-1] = written, _NEVER
+    spoken = 0
+    for frame in range(len(rows) - 1):  # the row before the first is the last, a blank
+        for at in range(skeletons.shape[1] if rows[frame].greedy != rows[frame - 1].greedy else 0):
+            heard[spoken], times[spoken] = skeletons[rows[frame].greedy, at], frame
+            spoken += heard[spoken] != 0
+    times[spoken] = len(rows) - 1
+    rare = 2.5 * math.log(2.0 * spoken + 1) / math.log(max(variety - 1, 2))  # a stretch this long seldom recurs
+    stretch = min(max(signed(rare), 3), _LONGEST)
+    text_keys, keys = text[: _hash(text, written, stretch)], heard[: _hash(heard, spoken, stretch)]
+    anchors = _rising_matches(text_keys, keys, periods, stretch // 2)
+    anchors[-1, 0], anchors[-1, 1] = written, spoken
+    return anchors, times[: spoken + 1], letters, periods  # type: ignore[return-value]
 
-    Where a stretch of the text recurs, `periods` gets the distance to its nearest twin.
-    """
+
+@inline
+def _hash(letters: np.ndarray, count: int, stretch: int) -> int:
+    """Put a hash of each stretch in the place of its first letter, and count them."""
+    for at in range(count - stretch + 1):
+        key = np.uint64(0)  # a signed product must not overflow
+        for later in range(at, at + stretch):
+            key = (key + np.uint64(letters[later])) * np.uint64(0x5851F42D4C957F2D)
+        letters[at] = key >> np.uint64(1)
+    return max(count - stretch + 1, 0)
+
+
+@helper
+def _rising_matches(text_keys: np.ndarray, keys: np.ndarray, periods: np.ndarray, shift: int) -> np.ndarray:
+    """[anchors + 1, 2]: the places, plus `shift`, of equal keys of the text and of what was heard, both rising."""
     buckets = 4 * len(keys) + 1
     # For each bucket: where its `places` start, how many stretches of the text it has and has seen, and the last.
     table, places = np.empty((buckets + 1, 4), np.int32), np.empty(len(keys), np.int32)
@@ -119,64 +142,56 @@ def _rising_matches(text_keys: np.ndarray, keys: np.ndarray, periods: np.ndarray
     anchors = np.empty((length + 1, 2), np.int64)
     match = last_matches[length]
     for anchor in range(length - 1, -1, -1):
-        anchors[anchor, 0], anchors[anchor, 1] = matches[match, 0], matches[match, 1]
+        anchors[anchor, 0], anchors[anchor, 1] = matches[match, 0] + shift, matches[match, 1] + shift
         match = matches[match, 2]
     return anchors
 
 
-@kernel
+@in_place
 def _lay(
-    letters: np.ndarray,
-    anchors: np.ndarray,
-    times: np.ndarray,
-    periods: np.ndarray,
+    found: _Anchors,
     pushed: np.ndarray,
     margin: int,
     most_doubt: int,
-) -> tuple[np.ndarray, np.ndarray]:
-    """[2, units + 1, 2]: the corridor, and its inner part; and the widths.
-
-    Between two anchors, `places` spreads the text's letters evenly over the heard ones, at the times `guesses`.
-    """
+    spread: np.ndarray,
+    outer: np.ndarray,
+    inner: np.ndarray,
+    widths: np.ndarray,
+) -> None:
+    anchors, times, letters, periods = found
     count, heard = anchors[-1, 0], len(times) - 1
-    places, guesses = np.empty(count + 1, np.int64), np.empty(count + 1, np.int64)
-    gaps, doubts = np.empty(count + 1), np.empty(count + 1)  # the size of each mismatch, at its first letter
     left = left_place = 0
     for anchor in range(len(anchors)):
         right, right_place = anchors[anchor, 0], anchors[anchor, 1]
         written, spoken = right - left, right_place - left_place
-        for letter in range(left, right):
-            share = (letter - left) / written
-            places[letter] = left_place + int(share * spoken)
-            guesses[letter] = times[places[letter]]
+        for at in range(written):
+            letter = spread[left + at]
+            letter.place = left_place + at * spoken // written
+            letter.time = times[letter.place]
             if 4 * spoken < written:  # the model wrote next to nothing here, so spread the letters over the time
                 begin = times[left_place] if left else 0
-                guesses[letter] = begin + int(share * (times[right_place] - begin))
-            doubts[letter] = abs(written - spoken) + min(written, spoken) / 4
-            gaps[letter] = abs(written - spoken) if letter == left else 0
+                letter.time = begin + at * (times[right_place] - begin) // written
+            gap = max(written - spoken, spoken - written)
+            letter.doubt, letter.gap = gap + min(written, spoken) / 4, 0 if at else gap
         left, left_place = right, right_place
-    places[count], guesses[count], doubts[count], gaps[count] = heard, times[heard], 0.0, 0.0
-    letter = 0
+    letter = spread[count]
+    letter.place, letter.time, letter.doubt, letter.gap = heard, times[heard], 0.0, 0.0
     for unit in range(len(letters)):
-        doubts[letter] = max(doubts[letter], pushed[unit])
-        letter += letters[unit] != 0
+        spread[letters[unit]].doubt = max(spread[letters[unit]].doubt, pushed[unit])
     doubt = 0.0
-    for letter in range(-count, count + 1):  # from the last letter to the first, and back
-        at = abs(letter)
-        doubt = doubts[at] = min(max(_carry(doubt, gaps[at] * (letter < 0), periods[at]), doubts[at]), most_doubt)
+    for turn in range(-count, count + 1):  # from the last letter to the first, and back
+        letter, period = spread[max(turn, -turn)], periods[max(turn, -turn)]
+        doubt = max(_carry(doubt, letter.gap * (turn < 0), period), letter.doubt)
+        doubt = letter.doubt = doubt if doubt < most_doubt else 1.0 * most_doubt
 
-    bounds, widths = np.empty((2, len(letters) + 1, 2), np.int64), np.empty(len(letters) + 1, np.int64)
-    letter = 0
-    for unit in range(len(widths)):
-        wide = widths[unit] = margin + int(min(margin / 3, 1) * doubts[letter])
-        for part in range(2):
-            before, after = max(letter - wide, 0), min(letter + wide, count)
-            first = places[before] - wide
-            bounds[part, unit, 0] = min(guesses[before], times[first]) if before > 0 and first > 0 else 0
-            bounds[part, unit, 1] = max(guesses[after], times[min(places[after] + wide, heard)])
+    for unit in range(len(letters)):
+        wide = widths[unit] = margin + signed(min(margin, 3) / 3 * spread[letters[unit]].doubt)
+        for bounds in (outer, inner):
+            before, after = spread[max(letters[unit] - wide, 0)], spread[min(letters[unit] + wide, count)]
+            is_inside = letters[unit] > wide and before.place > wide
+            bounds[unit, 0] = min(before.time, times[before.place - wide]) if is_inside else 0
+            bounds[unit, 1] = max(after.time, times[min(after.place + wide, heard)])
             wide -= 1 + wide // 4
-        letter += unit < len(letters) and letters[unit] != 0
-    return bounds, widths
 
 
 @inline

@@ -18,9 +18,10 @@ import math
 
 import numpy as np
 
-from ...lattice.graph import UNSETTLED
-from ...runtime.jit import in_place, inline, record, signed
+from ...lattice.graph import SPELLED, UNSETTLED, Units
+from ...runtime.jit import copy_record, inline, kernel, record, signed
 from .frames import Frames
+from .paths import STEP
 
 # In nats. Chosen with benchmarks/mismatch.py.
 LETTER_EVIDENCE = 1.5
@@ -42,39 +43,62 @@ CLAIM = record(
     speech_after="i8",
     best="f8",  # its evidence, and then that of the best choice which ends with it
     previous="i8",  # in that choice
+    is_heard="i8",  # as the two ends count
 )
 
 
-@in_place
-def find_claims(
-    frames: Frames, arcs: np.ndarray, steps: np.ndarray, spelled: np.ndarray, letters: np.ndarray, claims: np.ndarray
+@kernel
+def judge(
+    frames: Frames, arcs: np.ndarray, path: np.ndarray, units: Units, letters: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The path's steps without those of unheard words, and the heard words' claims."""
+    steps, claims = np.empty(len(path), STEP), np.empty(len(units[0]) // 2 + 3, CLAIM)
+    claims = claims[: _find_claims(frames, arcs, path, units, letters, claims)]
+    _choose_claims(claims)
+    step_count = claim_count = step = 0
+    for claim in claims:
+        for index in range(step, claim.end_step if claim.is_heard else claim.first_step):
+            copy_record(steps[step_count], path[index])
+            step_count += 1
+        step = claim.end_step
+        copy_record(claims[claim_count], claim)
+        claim_count += claim.is_heard
+    return steps[:step_count], claims[:claim_count]
+
+
+@inline
+def _find_claims(
+    frames: Frames, arcs: np.ndarray, steps: np.ndarray, units: Units, letters: np.ndarray, claims: np.ndarray
 ) -> int:
-    """Fill the zeroed `claims`, with an empty one at each end of the text. Returns how many there are."""
-    log_probs, rows, _ = frames
-    count = 1
+    """With an empty one at each end of the text. Returns how many there are."""
+    (log_probs, rows, _), (ids, kinds, _, _) = frames, units
+    count, start = 1, claims[0]
+    start.first_step = start.end_step = start.first_unit = start.end_unit = start.start = start.end = start.best = 0
+    start.text_before = start.text_after = start.speech_before = start.speech_after = 0
     first = unit = frame = text = speech = 0
     while first <= len(steps):
         claim, end, is_last = claims[count], first + 1, first == len(steps)
         if is_last:
-            claim.first_unit = claim.end_unit = len(spelled)
+            claim.first_unit = claim.end_unit = len(ids)
+            claim.first_step, claim.end_step, claim.best = first, first, 0.0
             claim.start = claim.end = len(log_probs)
         else:
             arc = arcs[steps[first].arc]
-            if arc.reading < UNSETTLED or not spelled[arc.unit]:
+            if arc.reading < UNSETTLED or kinds[ids[arc.unit]].sound != SPELLED:
                 first += 1
                 continue
             before = after = signed(arc.unit)
-            while before > unit and spelled[before - 1]:
+            while before > unit and kinds[ids[before - 1]].sound == SPELLED:
                 before -= 1
-            while after < len(spelled) and spelled[after]:
+            while after < len(ids) and kinds[ids[after]].sound == SPELLED:
                 after += 1
             while end < len(steps) and arcs[steps[end].arc].reading >= UNSETTLED and arcs[steps[end].arc].unit < after:
                 end += 1
             claim.first_step, claim.end_step, claim.first_unit, claim.end_unit = first, end, before, after
             claim.start, claim.end = steps[first].start, steps[end - 1].end
             claim.best = _evidence(frames, arcs, steps[first:end], letters)
-        for is_spelled in spelled[unit : claim.first_unit]:
-            text += is_spelled
+        for index in range(unit, claim.first_unit):
+            text += kinds[ids[index]].sound == SPELLED
         claim.text_before, claim.text_after = text, text + claim.end_unit - claim.first_unit
         claim.speech_before = speech + _count_letters(rows, letters, frame, claim.start)
         claim.speech_after = claim.speech_before + _count_letters(rows, letters, claim.start, claim.end)
@@ -83,9 +107,8 @@ def find_claims(
     return count
 
 
-@in_place
-def choose_claims(claims: np.ndarray, is_heard: np.ndarray, is_kept: np.ndarray) -> None:
-    """Set `is_heard` [claims] for the heard words and the two ends, and clear `is_kept` [steps] for the others."""
+@inline
+def _choose_claims(claims: np.ndarray) -> None:
     leader = 0
     for index in range(1, len(claims)):
         claim, best = claims[index], -np.inf
@@ -93,16 +116,13 @@ def choose_claims(claims: np.ndarray, is_heard: np.ndarray, is_kept: np.ndarray)
             earlier = index - back if back else leader
             other = claims[earlier]
             places = (1 + claim.text_before - other.text_after) * (1 + claim.speech_before - other.speech_after)
-            if other.best - PLACE_COST * math.log(places) > best:
+            if other.best > best and other.best - PLACE_COST * math.log(places) > best:
                 best, claim.previous = other.best - PLACE_COST * math.log(places), earlier
-        claim.best += best
+        claim.best, claim.is_heard = claim.best + best, False
         leader = index if claim.best > claims[leader].best else leader
-    index, is_heard[0] = len(claims) - 1, True
+    index, claims[0].is_heard = len(claims) - 1, True
     while index:
-        is_heard[index], index = True, claims[index].previous
-    for index, claim in enumerate(claims):
-        for step in range(claim.first_step, claim.end_step):
-            is_kept[step] = is_heard[index]
+        claims[index].is_heard, index = True, claims[index].previous
 
 
 @inline

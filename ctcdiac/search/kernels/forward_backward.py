@@ -18,13 +18,13 @@ finishes well enough to make up for the depth, the band is made deeper at that t
 """
 
 import math
-from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
 from ...lattice.graph import EMPTY
-from ...runtime.jit import in_place, inline, record, signed, unsigned
+from ...runtime.jit import helper, in_place, inline, kernel, record, routine, signed, unsigned
+from .simd import LANES, above, greatest, load, splat, store, two_to
 
 BAND = record(  # for one time
     first="u4",  # given: the guide's state, and the one after the last that it reaches by the next time
@@ -48,13 +48,19 @@ _LIFT, _LEAST_FLOOR, _SAFE = 1e-260, 1e-250, 1e245
 _DEPTH, _LEAST_DEPTH = 18.0, 9.0
 _NEGLIGIBLE = 25.0  # the same for the backward pass, which knows each state's share
 _RIVAL = 7.0  # how far it follows a state that finishes worse than the guide
-_USUAL_WIDTH, _MOST_CELLS = 64, 1 << 26  # 1 GB
+_DONE, _DEEPENED, _OUT_OF_RANGE = range(3)
 
 
 class Sums(NamedTuple):
     score: float  # the log-probability of all paths together
     flows: np.ndarray  # [arcs] the probability that a path takes each arc
-    occupancy: np.ndarray | None  # [frames, tokens] the probability of each token in each frame
+    occupancy: np.ndarray  # [frames, tokens] the probability of each token in each frame
+
+
+class Limits(NamedTuple):
+    room: int  # for the states of all the bands
+    reach: int  # no state that is further than this from the guide widens a band
+    is_exact: bool  # the bands hold every state, and none is to be passed over
 
 
 class _Trellis(NamedTuple):
@@ -67,7 +73,7 @@ class _Trellis(NamedTuple):
     by_state: np.ndarray  # [4, states] `waiting`, and what else the backward pass needs
     bands: np.ndarray  # [frames + 1] of BAND
     ready: np.ndarray  # [each band's states, 2] `ready`, and a bound on all the paths in that state
-    reach: int  # no state that is further than this from the guide widens a band
+    reach: int
 
 
 class _Occupancy(NamedTuple):
@@ -75,50 +81,80 @@ class _Occupancy(NamedTuple):
     shares: np.ndarray  # [frames, tokens]
 
 
-def forward_backward(
-    log_probs: np.ndarray, arcs: np.ndarray, blank: int, bands: np.ndarray | None = None, occupancy: bool = False
-) -> Sums:
-    """Sum over the paths through `arcs`: all of them, or those that `bands` [frames + 1] lead to."""
-    times, count, is_exact = len(log_probs) + 1, int(arcs["target"][-1]) + 1, bands is None
-    if bands is None:
-        bands = np.zeros(times, BAND)
-        bands["end"] = count
-    graph = np.empty(count + 1, _STATE), np.empty(len(arcs), _BUNDLE), np.empty(len(arcs), np.uint32)
-    by_arc, by_state = np.empty((3, len(arcs))), np.empty((4, count))
-    room, reach = times * (count if is_exact else min(count, _USUAL_WIDTH)), count
+def forward_backward(log_probs: np.ndarray, arcs: np.ndarray, blank: int) -> Sums:
+    """Sum over all the paths through `arcs`."""
+    times, count = len(log_probs) + 1, int(arcs["target"][-1]) + 1
+    bands = np.zeros(times, BAND)
+    bands["end"] = count
     for log in (None, True):
-        frames = log_probs.astype("f8") if log else _probabilities(log_probs, is_exact)
-        _bundle(arcs, *graph, by_arc[0], bool(log))
-        kept = _Occupancy(np.empty((times, len(arcs))), np.zeros(log_probs.shape)) if occupancy else None
-        while True:
-            trellis = _Trellis(frames, blank, *graph, by_arc, by_state, bands, np.empty((room + count, 2)), reach)[:]
-            score = _forward(trellis, kept, log)
-            if score == math.inf:  # out of room; past all the room there is, only narrower bands are left
-                reach = reach if room < _MOST_CELLS else min(reach, 4 * room // times) // 2
-                room = max(min(times * count, _MOST_CELLS), room + room // 8)
-            elif score == -math.inf or (outcome := _backward(trellis, kept, is_exact, log)) == _OUT_OF_RANGE:
-                break
-            elif outcome == _DONE:
-                if kept:
-                    kept.shares[:, blank] = 1 - kept.shares.sum(axis=1)
-                return Sums(score, by_arc[2], kept.shares if kept else None)
-    return Sums(-math.inf, np.zeros(len(arcs)), None)
+        kept = _Occupancy(np.empty((times, len(arcs))), np.zeros(log_probs.shape))
+        score, flows = _sum_all(as_factors(log_probs, True, log), blank, arcs, bands, kept, log)
+        if score > -math.inf:
+            break
+    kept.shares[:, blank] = 1 - kept.shares.sum(axis=1)
+    return Sums(score, flows, kept.shares)
 
 
-_DONE, _DEEPENED, _OUT_OF_RANGE = range(3)
-
-
-def _probabilities(log_probs: np.ndarray, exact: bool) -> np.ndarray:
-    if not exact:  # single precision takes exponentials several times faster
-        with suppress(FloatingPointError), np.errstate(under="raise"):
-            return np.exp(log_probs)
+def as_factors(log_probs: np.ndarray, is_exact: bool, log: bool | None) -> np.ndarray:
+    """A copy as `sum_paths` takes it: in single precision, if that holds the probabilities and is good enough."""
+    if log:
+        return log_probs.astype("f8")
+    if not is_exact and _exp(log_probs, probabilities := np.empty(log_probs.shape, np.float32)):
+        return probabilities
     with np.errstate(under="ignore"):
         return np.exp(log_probs, dtype="f8")
 
 
 @in_place
+def _exp(values: np.ndarray, out: np.ndarray) -> bool:
+    """To single precision, four times as fast as NumPy's. False if that cannot hold them, or there are too few."""
+    lost = unsigned(values.size < LANES)
+    for start in range(0, 0 if lost else values.size, LANES):
+        at = min(start, values.size - LANES)
+        x = load(values, at)
+        lost |= above(splat(-87.0), x) & above(x, splat(-np.inf))
+        x = greatest(x, splat(-88.0))
+        twos = x * splat(1 / math.log(2)) + splat(3 << 22) - splat(3 << 22)  # rounded to a whole number
+        x = x + twos * splat(-0.693359375) + twos * splat(0.693359375 - math.log(2))  # the first product is exact
+        series = splat(1 / 24) + x * (splat(1 / 120) + x * (splat(1 / 720) + x * splat(1 / 5040)))
+        series = splat(1.0) + x * (splat(1.0) + x * (splat(1 / 2) + x * (splat(1 / 6) + x * series)))
+        store(out, at, series * two_to(twos))
+    return not lost
+
+
+@kernel
+def _sum_all(
+    frames: np.ndarray, blank: int, arcs: np.ndarray, bands: np.ndarray, occupancy: _Occupancy, log: bool | None
+) -> tuple[float, np.ndarray]:
+    return sum_paths(frames, blank, arcs, bands, (len(bands) * bands[0].end, len(arcs), True), occupancy, log)
+
+
+@helper
+def sum_paths(
+    frames: np.ndarray,
+    blank: int,
+    arcs: np.ndarray,
+    bands: np.ndarray,
+    limits: Limits,
+    occupancy: _Occupancy | None,
+    log: bool | None,
+) -> tuple[float, np.ndarray]:
+    """The score and the flows. The score is inf if the bands need more `room`, and -inf if it is out of range."""
+    (room, reach, is_exact), count = limits, arcs[-1].target + 1
+    states, bundles, tokens = np.empty(count + 1, _STATE), np.empty(len(arcs), _BUNDLE), np.empty(len(arcs), np.uint32)
+    by_arc, by_state, ready = np.empty((3, len(arcs))), np.empty((4, count)), np.empty((room + count + 1, 2))
+    _bundle(arcs, states, bundles, tokens, by_arc[0], log)
+    trellis = frames, blank, states, bundles, tokens, by_arc, by_state, bands, ready, reach
+    while True:
+        score = _forward(trellis, occupancy, log)
+        outcome = _backward(trellis, occupancy, is_exact, log) if -np.inf < score < np.inf else _DONE
+        if outcome != _DEEPENED:
+            return score if outcome == _DONE else -np.inf, by_arc[2]
+
+
+@routine
 def _bundle(
-    arcs: np.ndarray, states: np.ndarray, bundles: np.ndarray, tokens: np.ndarray, weights: np.ndarray, log: bool
+    arcs: np.ndarray, states: np.ndarray, bundles: np.ndarray, tokens: np.ndarray, weights: np.ndarray, log: bool | None
 ) -> None:
     count = index = 0
     for state in range(len(states)):
@@ -127,143 +163,193 @@ def _bundle(
             first, bundle = arcs[index], bundles[count]
             bundle.source, bundle.first = first.source, index
             bundle.is_empty, bundle.needs_blank = first.token == EMPTY, first.needs_blank
-            for arc in arcs[index : index + 1 if bundle.is_empty else len(arcs)]:
-                if (arc.source, arc.target, arc.needs_blank) != (first.source, first.target, first.needs_blank):
-                    break
-                if arc.token == EMPTY and not bundle.is_empty:
-                    break
-                tokens[index], weights[index] = arc.token, arc.weight if log else math.exp(np.float64(arc.weight))
+            while index == bundle.first or (index < len(arcs) and _are_alike(first, arcs[index])):
+                tokens[index], weights[index] = arcs[index].token, _from_log(np.float64(arcs[index].weight), log)
                 index += 1
             bundle.end, states[first.source].furthest = index, state
             count += 1
 
 
-@in_place(fastmath={"contract"})
+@routine
 def _forward(trellis: _Trellis, occupancy: _Occupancy | None, log: bool | None) -> float:
     """Fill in `ready` and the bands, and return the score: -inf if the paths vanish, and inf if `ready` is full."""
-    frames, blank, states, bundles, tokens, by_arc, by_state, bands, ready, reach = trellis
-    weights, emitting, waiting = by_arc[0], by_arc[1], by_state[0]
-    zero, one = (0.0, 1.0) if log is None else (-np.inf, 0.0)
-    _fill(emitting, zero)
-    _fill(waiting, zero)
-    waiting[0], scale, score = one, one, 0.0
-    low, high, offset = 0, 1, 0
-    for time, band in enumerate(bands):
-        if offset + len(waiting) > len(ready):
+    frames, _, states, _, _, by_arc, by_state, bands, ready, reach = trellis
+    _fill(by_arc[1], _zero(log))
+    _fill(by_state[0], _zero(log))
+    by_state[0, 0] = product = _one(log)
+    low, high, offset, score = 0, 1, 0, 0.0
+    for time in range(len(bands)):
+        if offset + len(states) > len(ready):
             return np.inf
-        before, row = bands[unsigned(max(time - 1, 0))], frames[unsigned(max(time - 1, 0))]
-        stay, largest = _times(row[blank], scale, log) if time else one, zero
-        high = max(high, signed(band.end))
-        band.low, band.high, band.offset = low, len(waiting), offset
-        band.guide, floor, state = zero, np.inf, unsigned(low)
-        while state < high:
-            free, blocked, passing = _lift(_times(waiting[state], stay, log), log), zero, zero
-            for at in range(states[state].first_bundle, states[state + unsigned(1)].first_bundle):
-                bundle = bundles[at]
-                if bundle.is_empty:
-                    passing = _plus(
-                        passing, _times(_ready(ready, band, bundle.source, zero), weights[bundle.first], log), log
-                    )
-                elif time:
-                    entering, total = _ready(ready, before, bundle.source, zero), zero
-                    for arc in range(bundle.first, bundle.end):
-                        value = _plus(emitting[arc], _times(entering, weights[arc], log), log)
-                        value = emitting[arc] = _lift(_times(value, _times(row[tokens[arc]], scale, log), log), log)
-                        total = _plus(total, value, log)
-                        if occupancy is not None:
-                            occupancy.emitted[time, arc] = value
-                    if bundle.needs_blank:
-                        blocked = _plus(blocked, total, log)
-                    else:
-                        free = _plus(free, total, log)
-            held = waiting[state] = _plus(free, blocked, log)
-            every, largest = _plus(held, passing, log), max(largest, held)
-            ready[unsigned(offset), 0], ready[unsigned(offset), 1] = _plus(free, passing, log), every
-            if state == band.first:
-                band.guide = held
-                floor = band.floor = _floor(held, band.depth + _DEPTH, log)
-            if (every > floor or state < band.first) and state < band.end + reach:
-                high = max(high, signed(states[state].furthest) + 1)
-            state, offset = state + unsigned(1), offset + 1
-        band.high = high
-        while low < band.first and (low + reach < band.first or not ready[band.offset + low - band.low, 1] > floor):
+        band = bands[time]
+        band.low, band.high, band.offset = low, max(high, signed(band.end)), offset
+        largest = _advance(trellis, time, occupancy, log)
+        high, offset = signed(band.high), offset + band.high - low
+        while low < band.first and (low + reach < band.first or ready[band.offset + low - band.low, 1] <= band.floor):
             low += 1
         if time == len(frames):
             largest = ready[offset - 1, 0]
-        if not largest > (1 / _SAFE if log is None else zero):
+        if not largest > (1 / _SAFE if log is None else -np.inf):
             return -np.inf
-        scale = band.scale = 1 / largest if log is None else -largest
-        score += math.log(largest) if log is None else largest
-    return score
+        band.scale, product = 1 / largest if log is None else -largest, _times(product, largest, log)
+        if log is None and not 1e-50 < product < 1e50:
+            product, score = 1.0, score + math.log(product)
+    return score + _to_log(product, log)
 
 
-@in_place(fastmath={"contract"})
+@inline
+def _advance(trellis: _Trellis, time: int, occupancy: _Occupancy | None, log: bool | None) -> float:
+    """Go through one time's band, which grows for as long as a state is over its floor. Returns the largest value."""
+    frames, blank, states, _, _, _, by_state, bands, ready, reach = trellis
+    band, frame, waiting = bands[time], unsigned(max(time - 1, 0)), by_state[0]
+    stay = _times(frames[frame, unsigned(blank)], bands[frame].scale, log) if time else _one(log)
+    largest, state, at = _zero(log), unsigned(band.low), unsigned(band.offset)
+    while state < band.high:
+        free, blocked, passing = _arrive(trellis, time, state, occupancy, log)
+        free = _plus(free, _lift(_times(waiting[state], stay, log), log), log)
+        held = waiting[state] = _plus(free, blocked, log)
+        ready[at, 0], ready[at, 1] = _plus(free, passing, log), _plus(held, passing, log)
+        if state == band.first:
+            band.guide, band.floor = held, _floor(held, band.depth + _DEPTH, log)
+        furthest = states[state].furthest
+        if furthest >= band.high and (state < band.first or ready[at, 1] > band.floor) and state < band.end + reach:
+            band.high = furthest + 1
+        largest, state, at = max(largest, held), state + unsigned(1), at + unsigned(1)
+    return largest
+
+
+@inline
+def _arrive(
+    trellis: _Trellis, time: int, state: int, occupancy: _Occupancy | None, log: bool | None
+) -> tuple[float, float, float]:
+    """What the arcs into a state bring: with a token, with one that needs a blank, and with none."""
+    frames, _, states, bundles, tokens, by_arc, _, bands, ready, _ = trellis
+    frame, weights, emitting = unsigned(max(time - 1, 0)), by_arc[0], by_arc[1]
+    free = blocked = passing = _zero(log)
+    for at in range(states[state].first_bundle, states[state + unsigned(1)].first_bundle):
+        bundle = bundles[at]
+        if bundle.is_empty:
+            value = _times(_ready(ready, bands[time], bundle.source, log), weights[bundle.first], log)
+            passing = _plus(passing, value, log)
+        elif time:
+            entering, total, scale = _ready(ready, bands[frame], bundle.source, log), _zero(log), bands[frame].scale
+            for arc in range(bundle.first, bundle.end):
+                value = _plus(emitting[arc], _times(entering, weights[arc], log), log)
+                value = emitting[arc] = _lift(_times(value, _times(frames[frame, tokens[arc]], scale, log), log), log)
+                total = _plus(total, value, log)
+                if occupancy is not None:
+                    occupancy.emitted[time, arc] = value
+            if bundle.needs_blank:
+                blocked = _plus(blocked, total, log)
+            else:
+                free = _plus(free, total, log)
+    return free, blocked, passing
+
+
+@routine
 def _backward(trellis: _Trellis, occupancy: _Occupancy | None, is_exact: bool, log: bool | None) -> int:
     """Fill in the flows and the occupancy, and say whether they can be trusted.
 
-    Both directions are known here, so their product bounds a state's share of all paths. `holding` has the sum of
-    `emitting` over the arcs into each state, and `leaving` is the transpose of `ready`: at even times, and at odd ones.
+    `by_state` has `waiting`; the sum of `emitting` over the arcs into each state; and the transpose of `ready`, at
+    even times and at odd ones.
     """
-    frames, blank, states, bundles, tokens, by_arc, by_state, bands, ready, reach = trellis
-    weights, emitting, flows, waiting, holding = by_arc[0], by_arc[1], by_arc[2], by_state[0], by_state[1]
-    zero, one = (0.0, 1.0) if log is None else (-np.inf, 0.0)
-    negligible = zero if is_exact else _from_log(-_NEGLIGIBLE, log)
-    _fill(flows, 0.0)
-    for values in by_state:
-        _fill(values, zero)
-    by_state[2 + len(frames) % 2, -1] = bands[-1].scale
-    bottom, top, outcome = len(waiting) - 1, len(waiting) - 1, _DONE
+    frames, _, states, _, _, by_arc, by_state, bands, _, _ = trellis
+    _fill(by_arc[2], 0.0)
+    for row in range(len(by_state)):
+        _fill(by_state[row], _zero(log))
+    by_state[2 + (len(frames) & 1), -1] = bands[-1].scale
+    negligible = _zero(log) if is_exact else _from_log(-_NEGLIGIBLE, log)
+    bottom, top, outcome = len(states) - 2, len(states) - 2, _DONE
     for time in range(len(frames), -1, -1):
-        band, frame = bands[unsigned(time)], unsigned(max(time - 1, 0))
-        before, row, leaving, left = bands[frame], frames[frame], by_state[2 + (time & 1)], by_state[3 - (time & 1)]
-        scale = before.scale if time else one
-        stay, largest = _times(row[blank], scale, log) if time else one, zero
-        rival = _times(band.guide, _from_log(_RIVAL - _NEGLIGIBLE, log), log)
-        place, top = top, 0
-        while place >= bottom:
-            state, place = unsigned(place), place - 1
-            free, held, holds = leaving[state], waiting[state], holding[state]
-            either = _plus(free, held, log)
-            most = _plus(either, holds, log)
-            largest = max(largest, most)
-            leaving[state] = waiting[state] = holding[state] = zero
-            arrived = ready[unsigned(band.offset + place + 1 - band.low), 1] if band.low <= state < band.high else zero
-            if not _times(most, max(arrived, rival if abs(place - band.first) <= reach else zero), log) > negligible:
-                continue
-            top, waiting[state], total = max(top, place + 1), _times(either, stay, log), zero
-            for at in range(states[state].first_bundle, states[state + unsigned(1)].first_bundle):
-                bundle = bundles[at]
-                bottom = min(bottom, signed(bundle.source))
-                if bundle.is_empty:
-                    value = _times(free, weights[bundle.first], log)
-                    leaving[bundle.source] = _plus(leaving[bundle.source], value, log)
-                    flows[bundle.first] += _probability(
-                        _times(value, _ready(ready, band, bundle.source, zero), log), log
-                    )
-                elif time:
-                    entering, gathered = _ready(ready, before, bundle.source, zero), zero
-                    ending = held if bundle.needs_blank else either
-                    for arc in range(bundle.first, bundle.end):
-                        value = _plus(emitting[arc] if holds > zero else zero, ending, log)
-                        if occupancy is not None:
-                            share = _times(value, occupancy.emitted[time, arc], log)
-                            occupancy.shares[frame, tokens[arc]] += _probability(share, log)
-                        value = emitting[arc] = _times(value, _times(row[tokens[arc]], scale, log), log)
-                        total, value = _plus(total, value, log), _times(value, weights[arc], log)
-                        gathered = _plus(gathered, value, log)
-                        flows[arc] += _probability(_times(value, entering, log), log)
-                    left[bundle.source] = _plus(left[bundle.source], gathered, log)
-            holding[state] = total
-        if log is None and not largest * max(scale, 1.0) < _SAFE:
+        band = bands[time]
+        bottom, top, largest = _retreat(trellis, time, (bottom, top), negligible, occupancy, log)
+        if log is None and not largest * max(bands[time - 1].scale if time else 1.0, 1.0) < _SAFE:
             return _OUT_OF_RANGE
         if not is_exact and _times(largest, band.floor, log) > _from_log(-_LEAST_DEPTH, log):
-            band.depth, outcome = math.log(largest * band.guide) if log is None else largest + band.guide, _DEEPENED
+            band.depth, outcome = _to_log(_times(largest, band.guide, log), log), _DEEPENED
     return outcome
 
 
 @inline
-def _ready(ready: np.ndarray, band: np.record, state: int, zero: float) -> float:
-    return ready[unsigned(band.offset + state - band.low), 0] if band.low <= state < band.high else zero
+def _retreat(
+    trellis: _Trellis,
+    time: int,
+    span: tuple[int, int],
+    negligible: float,
+    occupancy: _Occupancy | None,
+    log: bool | None,
+) -> tuple[int, int, float]:
+    """Go through the `span` of states that can finish from this time. Returns the next span, and the largest value.
+
+    Both directions are known here, so their product bounds a state's share of all paths.
+    """
+    (frames, blank, _, _, _, _, by_state, bands, ready, reach), (bottom, place) = trellis, span
+    band, frame = bands[time], unsigned(max(time - 1, 0))
+    waiting, holding, leaving = by_state[0], by_state[1], by_state[2 + (time & 1)]
+    stay = _times(frames[frame, unsigned(blank)], bands[frame].scale, log) if time else _one(log)
+    rival, largest, top = _times(band.guide, _from_log(_RIVAL - _NEGLIGIBLE, log), log), _zero(log), 0
+    while place >= bottom:
+        state = unsigned(place)
+        betas = leaving[state], waiting[state], holding[state]
+        most = _plus(_plus(betas[0], betas[1], log), betas[2], log)
+        leaving[state] = waiting[state] = holding[state] = _zero(log)
+        alpha = rival if band.first - reach <= place <= band.first + reach else _zero(log)
+        if band.low <= place < band.high:
+            alpha = max(alpha, ready[unsigned(band.offset + place - band.low), 1])
+        if _times(most, alpha, log) > negligible:
+            waiting[state] = _times(_plus(betas[0], betas[1], log), stay, log)
+            holding[state], lowest = _depart(trellis, time, state, betas, occupancy, log)
+            bottom, top = min(bottom, lowest), max(top, place)
+        largest, place = max(largest, most), place - 1
+    return bottom, top, largest
+
+
+@inline
+def _depart(
+    trellis: _Trellis, time: int, state: int, betas: tuple, occupancy: _Occupancy | None, log: bool | None
+) -> tuple[float, int]:
+    """The transpose of `_arrive`. Returns the arcs' sum of `emitting`, and their first source."""
+    (frames, _, states, bundles, tokens, by_arc, by_state, bands, ready, _), (free, held, holds) = trellis, betas
+    frame, weights, emitting, flows = unsigned(max(time - 1, 0)), by_arc[0], by_arc[1], by_arc[2]
+    leaving, left = by_state[2 + (time & 1)], by_state[3 - (time & 1)]
+    total, lowest = _zero(log), signed(state)
+    for at in range(states[state].first_bundle, states[state + unsigned(1)].first_bundle):
+        bundle = bundles[at]
+        source, lowest = bundle.source, min(lowest, signed(bundle.source))
+        if bundle.is_empty:
+            value = _times(free, weights[bundle.first], log)
+            leaving[source] = _plus(leaving[source], value, log)
+            flows[bundle.first] += _probability(_times(value, _ready(ready, bands[time], source, log), log), log)
+        elif time:
+            entering, gathered, scale = _ready(ready, bands[frame], source, log), _zero(log), bands[frame].scale
+            ending = held if bundle.needs_blank else _plus(free, held, log)
+            for arc in range(bundle.first, bundle.end):
+                value = _plus(emitting[arc], ending, log) if holds > _zero(log) else ending
+                if occupancy is not None:
+                    share = _times(value, occupancy.emitted[time, arc], log)
+                    occupancy.shares[frame, tokens[arc]] += _probability(share, log)
+                value = emitting[arc] = _times(value, _times(frames[frame, tokens[arc]], scale, log), log)
+                total, value = _plus(total, value, log), _times(value, weights[arc], log)
+                gathered = _plus(gathered, value, log)
+                flows[arc] += _probability(_times(value, entering, log), log)
+            left[source] = _plus(left[source], gathered, log)
+    return total, lowest
+
+
+@inline
+def _are_alike(arc: np.record, other: np.record) -> bool:
+    has_tokens = arc.token != EMPTY and other.token != EMPTY
+    return (
+        has_tokens
+        and arc.source == other.source
+        and arc.target == other.target
+        and arc.needs_blank == other.needs_blank
+    )
+
+
+@inline
+def _ready(ready: np.ndarray, band: np.record, state: int, log: bool | None) -> float:
+    return ready[unsigned(band.offset + state - band.low), 0] if band.low <= state < band.high else _zero(log)
 
 
 @inline
@@ -278,8 +364,23 @@ def _fill(values: np.ndarray, value: float) -> None:
 
 
 @inline
+def _zero(log: bool | None) -> float:
+    return 0.0 if log is None else -np.inf
+
+
+@inline
+def _one(log: bool | None) -> float:
+    return 1.0 if log is None else 0.0
+
+
+@inline
 def _from_log(value: float, log: bool | None) -> float:
     return math.exp(value) if log is None else value
+
+
+@inline
+def _to_log(value: float, log: bool | None) -> float:
+    return math.log(value) if log is None else value
 
 
 @inline
