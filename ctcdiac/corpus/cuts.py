@@ -110,8 +110,24 @@ def _judge(
             run[-1].is_barrier = True
             if len(runs[index + 1]) < UNREAD_RUN and _is_held(run[-1].word):  # so few may have been said, and missed
                 run[-1].fault = "doubtful"
+        for item in _strays(runs, index):
+            item.fault = "doubtful"
         said += run
     return sorted(said, key=lambda item: item.word.start), unread
+
+
+def _strays(runs: list[list[_Said]], index: int) -> Iterator[_Said]:
+    """The few words at an end of a heard run that, by their punctuation, belong to the unread passage beside it."""
+    run = runs[index]
+    stops = [at for at, item in enumerate(run, 1) if _cost_after(item) < AFTER_WORD]
+    if stops and index and len(before := runs[index - 1]) >= UNREAD_RUN and _cost_after(before[-1]) == AFTER_WORD:
+        yield from run[: stops[0]] if stops[0] < UNREAD_RUN else []
+    if stops and index + 1 < len(runs) and len(runs[index + 1]) >= UNREAD_RUN:
+        yield from run[stops[-1] :] if len(run) - stops[-1] < UNREAD_RUN else []
+
+
+def _cost_after(item: _Said) -> float:
+    return next(cost for mark, cost in _ENDINGS if mark.search(item.typed))
 
 
 def _is_spelled(spoken: str, orthography: Orthography) -> bool:
@@ -172,8 +188,7 @@ def _cuts(said: list[_Said], sound: Levels) -> Iterator[tuple[_Said | None, Cut,
         gap, cost = max(last - first, 0), AFTER_SENTENCE
         least, most = min(LEAST_MARGIN, gap / 2), min(MOST_MARGIN, gap)
         if before and after:
-            cost = next(price for mark, price in _ENDINGS if mark.search(before.typed))
-            cost += IN_FLOW * max(1 - gap / LEAST_MARGIN, 0)
+            cost = _cost_after(before) + IN_FLOW * max(1 - gap / LEAST_MARGIN, 0)
         end = _cut(sound, first, 1, least, most, cost) if before else None
         start = _cut(sound, last, -1, least, most, cost) if after else None
         if gap < MOST_MARGIN:  # a recording may have been trimmed to its speech

@@ -81,6 +81,15 @@ def test_a_word_found_amid_unread_text_is_chance():
     assert texts() == SENTENCES[:2]
 
 
+@pytest.mark.parametrize("sentence", [f"صفح {UNREAD}", f"{UNREAD} صفح"])
+def test_so_is_the_first_or_last_word_of_an_unread_sentence(sentence):
+    said = [f"{SENTENCES[0]} لَكَ", "صَفَحَ", SENTENCES[1]]
+    book([voiced(text, held=0.4) for text in said], f"{BARE[0]} لك. {sentence}. {BARE[1]}")
+    assert "صَفَحَ" in load_rows(OUT)[0]["spoken"]
+    export_job(OUT, "clips", format="clips", min_seconds=0.5)
+    assert texts() == [f"{said[0]}.", said[2]]
+
+
 def test_lengths_are_kept_to_and_a_sentence_end_is_preferred():
     book([voiced(sentence) for sentence in SENTENCES], f"{BARE[0]} {BARE[1]} . {BARE[2]} {BARE[3]}")
     export_job(OUT, "clips", format="clips", max_seconds=5.5)

@@ -192,7 +192,7 @@ def test_a_correction_with_no_row_number_reaches_each_copy_of_its_row(tmp_path):
 
 
 def test_a_correction_reaches_only_its_own_row(tmp_path, capsys, monkeypatch):
-    for module in ("batch", "job"):
+    for module in ("marker", "job"):
         monkeypatch.setattr(f"ctcdiac.corpus.{module}.row_hash", lambda row: "collided")
     manifest = make_corpus(tmp_path)
     out = run_job(save_rows(manifest, [load_rows(manifest)[0] | {"n": n} for n in range(3)]), tmp_path)
