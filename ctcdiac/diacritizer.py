@@ -133,7 +133,7 @@ class Diacritizer:
         result = self._mark(standard, lattice, search, len(scaled))
         if self.orthography.strip(text) != text:
             self._check_typed(standard, result, search)
-        place_unspelled(result.words, lattice.graph, own_words)
+        place_unspelled(result, lattice.graph, own_words)
         retype(text, transcript, result, self.orthography)
         if loudness is not None:
             cover_sound(result.words, result.extra, loudness)
@@ -185,8 +185,7 @@ class Diacritizer:
             raise InputError("without audio, only a text prior can choose the marks, and no ending can be pausal")
         transcript = read_transcript(check_text(text), self.language, self.lexicon)
         for word in transcript:
-            if word.has_digits:  # only a speaker can tell a number's case and gender
-                word.take_as_typed(self.orthography)
+            word.guess_nothing(self.orthography)
         standard = standard_text(transcript)
         units, weights = self.orthography.split(standard), self._weights(standard)
         posteriors = typed_posteriors(units, weights / self.prior_weight)

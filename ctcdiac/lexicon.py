@@ -39,7 +39,8 @@ class Lexicon:
     """
 
     def __init__(self, source: Mapping[str, Any] | str | os.PathLike, language: str | Orthography = "ar") -> None:
-        self.orthography, self._prefixes = get_language(language).orthography, get_language(language).prefixes
+        record = get_language(language)
+        self.orthography, self._prefixes, self._own_letters = record.orthography, record.prefixes, record.own_letters
         self.readings: dict[str, list[str]] = {}
         for place, word, readings in _lines(source, self.orthography):
             readings = [readings] if isinstance(readings, str) else readings
@@ -57,7 +58,7 @@ class Lexicon:
         for is_word, group in groupby(units, _is_letter):
             word = list(group)
             end += len(word)
-            key = _key(word) if is_word else ""
+            key = self._key(word) if is_word else ""
             for prefix, hidden in self._prefixes.items():
                 if key.startswith(prefix) and (known := self.readings.get(hidden + key[len(prefix) :])):
                     stem = word[len(prefix) :]
@@ -67,16 +68,22 @@ class Lexicon:
                     break
         return entries
 
+    def _key(self, word: list[Unit]) -> str:
+        firsts = (normalize("NFKC", unit.text[:4])[0].lower()[0] for unit in word)
+        return "".join(
+            c if c in self._own_letters or not u.letter else u.letter for c, u in zip(firsts, word, strict=True)
+        )
+
     def _add(self, word: Any, readings: list[Any]) -> None:
         if not all(isinstance(text, str) for text in (word, *readings)) or not readings:
             raise InputError(f"{word!r} needs one or more readings, as strings, got {readings!r}")
         units = self.orthography.split(_visible(word))
         if not (all(map(_is_letter, units)) and any(unit.letter for unit in units)):
             raise InputError(f"{word!r} must be one word, in {self.orthography.name} letters")
-        known = self.readings.setdefault(_key(units), [])
+        known = self.readings.setdefault(self._key(units), [])
         for reading in map(_visible, readings):
             letters = self.orthography.split(reading)
-            if _key(letters) != _key(units):
+            if self._key(letters) != self._key(units):
                 raise InputError(f"the letters of {reading!r} are not those of {word!r}")
             if illegal := [unit.text for unit in letters if not self.orthography.is_legal(unit)]:
                 raise InputError(f"{reading!r} has marks that cannot stand together on a letter: {illegal[0]!r}")
@@ -104,8 +111,8 @@ def _lines(source: Any, orthography: Orthography) -> Iterator[tuple[str, Any, An
             for number, line in enumerate(text.split("\n"), 1):
                 fields = _FIELD.findall(_visible(line).partition("#")[0])
                 if fields and (number > 1 or orthography.slots(line)):  # a header is in another script
-                    is_bare = orthography.strip(fields[0]) == fields[0]
-                    yield f"{name}, line {number}", fields[0], fields[is_bare:]
+                    bare = [at for at, field in enumerate(fields) if orthography.strip(field) == field]
+                    yield f"{name}, line {number}", fields.pop(bare[0]) if bare else fields[0], fields
             return
     if not isinstance(source, Mapping):
         raise InputError(f"{name} must map each word to its readings, or be a file's path, got {type(source).__name__}")
@@ -122,10 +129,6 @@ def _fit(reading: list[Unit], word: list[Unit]) -> tuple[int, ...]:
 
 def _is_letter(unit: Unit) -> bool:
     return bool(unit.letter) or unit.text[0].isalpha()
-
-
-def _key(word: list[Unit]) -> str:
-    return "".join(unit.letter or normalize("NFC", unit.text)[0].lower()[0] for unit in word)
 
 
 def _visible(text: str) -> str:

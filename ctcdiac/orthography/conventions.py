@@ -43,7 +43,7 @@ _BETWEEN_WORDS = _compile(
 _IN_ANY_WORD = _compile(
     (r"(?<=.)(?<!F)a?(~?)([AY])F", r"F\1\2"),  # fathatan stands before its alef
     (rf"({_AND}(?:bi|ka|l[ia])?(?:A?l)?A)[aui](?=l|{_LETTER}(?:o|[aui]?~))", r"\1"),  # hamzat al-wasl is bare
-    (r"(uw|iy|A|Y(?=o$))o", r"\1"),  # so are long vowels
+    (r"(u~?w|i~?y|A|Y(?=o$))o", r"\1"),  # so are long vowels
     (rf"({_CONSONANT})(~?)A(?:a|(?=~))(~?)", r"\1a\2\3A"),  # typed after the alef, as lam-alef invites
     (rf"^({_LETTER}[aui]?)~", r"\1"),  # assimilation across words is not written
     (rf"({_AND}(?:(?:bi?|ta?)?A|\|)l)l[a~]*(?=h[aui]?(?:m[a~]*)?$)", r"\1_la~"),  # Allah

@@ -46,7 +46,7 @@ def choose_forms(transcript: list[Typed], log_probs: np.ndarray, vocab: Vocabula
 
 
 def _onsets(transcript: list[Typed], log_probs: np.ndarray, vocab: Vocabulary, language: Language) -> np.ndarray:
-    """The frame at which each word begins, if most of its letters are heard."""
+    """Each word's first frame, if most of its letters are heard. A number needs them all, or it is another."""
     graph = build_lattice(standard_text(transcript), vocab, language=language.orthography, tolerant=True).graph
     frames, sounds, count = read_frames(log_probs, graph), graph.units.field("sound"), len(transcript)
     claims = judge_words(frames, graph, good_path(frames, graph))[1][1:-1]  # type: ignore[index]
@@ -54,7 +54,8 @@ def _onsets(transcript: list[Typed], log_probs: np.ndarray, vocab: Vocabulary, l
     claimed, onsets = owners[claims["first_unit"]], np.full(count, len(log_probs))
     np.minimum.at(onsets, claimed, claims["start"])
     heard = np.bincount(claimed, claims["end_unit"] - claims["first_unit"], count)
-    return np.where(2 * heard > np.bincount(owners, sounds == SPELLED, count), onsets, _UNHEARD)
+    least = np.bincount(owners, sounds == SPELLED, count) / [1 if word.has_digits else 2 for word in transcript]
+    return np.where(heard >= least.clip(min=1), onsets, _UNHEARD)
 
 
 def _choose(words: list[Typed], log_probs: np.ndarray, vocab: Vocabulary, language: Language) -> None:

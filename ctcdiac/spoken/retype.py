@@ -18,7 +18,8 @@ def retype(text: str, transcript: list[Typed], result: Result, orthography: Orth
     for typed in transcript:
         said = list(islice(standard, len(texts := typed.said)))
         starts.append(said[0].offset if said else starts[-1] if starts else 0)
-        word = said[0] if texts == [typed.text] else _merge(typed, said, now, orthography)
+        is_plain = texts == [typed.text] and not typed.is_sign
+        word = said[0] if is_plain else _merge(typed, said, now, orthography)
         pieces += [text[typed_end : typed.offset], word.text]
         offset += typed.offset - typed_end
         for letter in word.letters:

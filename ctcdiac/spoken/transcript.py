@@ -21,14 +21,19 @@ class Typed:
     text: str
     offset: int
     parts: list[list[Form]]
-    may_be_unsaid: bool
+    is_sign: bool
+    is_tag: bool
+
+    @property
+    def may_be_unsaid(self) -> bool:
+        return self.is_sign or self.is_tag
 
     @property
     def said(self) -> list[str]:
         """Its standard words. Punctuation stays with the word before it."""
         if len(self.parts) == 1:
             return self.parts[0][0].text.split()
-        return re.sub(r" (?=[^\w\s])|(?<=^\W) ", "", "".join(forms[0].text for forms in self.parts)).split()
+        return re.sub(r" +(?=[^\w\s])|^([^\w\s]+) ", r"\1", "".join(forms[0].text for forms in self.parts)).split()
 
     @property
     def is_respelled(self) -> bool:
@@ -41,8 +46,20 @@ class Typed:
     def take_as_typed(self, orthography: Orthography) -> None:
         self.parts = _as_typed(self.text, orthography).parts
 
+    def guess_nothing(self, orthography: Orthography) -> None:
+        """Only a speaker can tell a number's case and gender, or which of its meanings an abbreviation has."""
+        if self.has_digits:
+            self.take_as_typed(orthography)
+        elif self.is_sign:
+            self.parts = [
+                [_unmarked(forms[0].typed, forms[0].typed, orthography)]
+                if len(forms) > 1 and " " in forms[0].text
+                else forms
+                for forms in self.parts
+            ]
+
     def leave_out(self, orthography: Orthography) -> None:
-        self.parts = [[Form(self.text, "", (-1,) * len(orthography.slots(self.text)))]]
+        self.parts = [[_unmarked(self.text, "", orthography)]]
 
 
 def read_transcript(text: str, language: Language, lexicon: Lexicon | None) -> list[Typed]:
@@ -53,7 +70,7 @@ def read_transcript(text: str, language: Language, lexicon: Lexicon | None) -> l
     transcript = []
     for word, (parts, is_sign) in zip(found, ways, strict=True):
         parts = [_in_lexicon(forms, lexicon) for forms in parts] if lexicon else parts
-        transcript.append(Typed(word[0], word.start(), parts, is_sign or word.start() in in_tags))
+        transcript.append(Typed(word[0], word.start(), parts, is_sign, word.start() in in_tags))
     return transcript
 
 
@@ -69,3 +86,7 @@ def _in_lexicon(forms: list[Form], lexicon: Lexicon) -> list[Form]:
 
 def _as_typed(word: str, orthography: Orthography) -> Ways:
     return Ways([[Form(word, word, tuple(range(len(orthography.slots(word)))))]])
+
+
+def _unmarked(typed: str, text: str, orthography: Orthography) -> Form:
+    return Form(typed, text, (-1,) * len(orthography.slots(typed)))

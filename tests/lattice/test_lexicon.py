@@ -73,6 +73,11 @@ def test_typed_marks_stay(typed, expected):
     assert viterbi(say("بَلَيْنَكَنَ"), lattice).text == expected
 
 
+def test_a_foreign_letter_makes_another_word_and_another_keyboard_does_not():
+    lexicon = Lexicon({"گل": "گِل", "كي": "كَيْ"})
+    assert [word in lexicon for word in ("گل", "كل", "کی")] == [True, False, True]
+
+
 def test_capitals_follow_in_other_scripts():
     vocabulary = Vocabulary(["<pad>", "|", *"coôteé"])
     lattice = build_lattice("Cote", vocabulary, language="fr", lexicon={"cote": "côté"})
@@ -85,6 +90,7 @@ def test_capitals_follow_in_other_scripts():
         ("a.tsv", f"بلينكن\t{NAME}\t{OTHER}\n"),
         ("a.csv", f'\ufeffword,reading\r\n"بلينكن","{NAME}"\r\n\r\nبلينكن,{OTHER},\r\n'),
         ("a.txt", f"# names\n\u200f{NAME}\u200e، {OTHER}  # the minister"),
+        ("b.tsv", f"{NAME}\tبلينكن\n{OTHER}\tبلينكن"),
         ("a.json", json.dumps({"بلينكن": [NAME, OTHER]})),
     ],
 )

@@ -71,6 +71,18 @@ ROWS = [
     ("الم", "أَلِفْ لَامْ مِيمْ", "الم"),
     ("الم تر", "أَلَمْ تَرَ", "اَلَمْ تَرَ"),
     ("يسٓ", "يَا سِينْ", "يسٓ"),
+    ("انتشر كوفيد19", "انْتَشَرَ كُوفِيدُ تِسْعَةَ عَشَرَ", "انْتَشَرَ كُوفِيدُ19"),
+    ("تتتابع", "تَتَتَابَعُ", "تَتَتَابَعُ"),
+    ("بَلَىٰ تُوَفَّىٰ أَنَّىٰ عَلٰي", "بَلَى تُوَفَّى أَنَّى عَلَى", "بَلَىٰ تُوَفَّىٰ أَنَّىٰ عَلَٰي"),
+    ("الٓمّٓ مٰلِكِ الدِّيْنِ", "أَلِفْ لَامْ مِيمْ مَالِكِ الدِّينِ", "الٓمّٓ مَٰلِكِ الدِّيْنِ"),
+    ("الحمد ﷲ رسول اﷲ", "الْحَمْدُ لِلَّهِ رَسُولُ اللَّهِ", "الْحَمْدُ ﷲ رَسُولُ اﷲ"),
+    ("3-5", "ثَلَاثَةٌ إِلَى خَمْسَةٍ", "3-5"),
+    ("الـ3-5", "الثَّالِثُ إِلَى الْخَامِسِ", "الـ3-5"),
+    ("-5", "سَالِبُ خَمْسَةٍ", "-5"),
+    ("12 500", "اثْنَا عَشَرَ أَلْفًا وَخَمْسُمِئَةٍ", "12 500"),
+    ("100 200", "مِئَةٌ مِئَتَانِ", "100 200"),
+    ("9 كم/س", "تِسْعَةُ كِيلُومِتْرَاتٍ فِي السَّاعَةِ", "9 كم/س"),
+    ("الرجل[1] هنا", "الرَّجُلُ هُنَا", "الرَّجُلُ[1] هُنَا"),
     ("=كتب عمر", "كَتَبَ عُمَرُ", "=كَتَبَ عُمَرُ"),
 ]
 DIACRITIZER = Diacritizer(Deaf(), prior=False)
@@ -140,6 +152,21 @@ def test_a_text_of_tags_alone_is_still_refused_with_other_speech():
 def test_a_number_that_fits_no_form_is_given_in_the_models_own_words():
     result = decode("عِنْدِي كَمِّيَّةٌ ضَخْمَةٌ هُنَا", "عندي 77 هنا")
     assert (result.text, result.words[1].spoken, result.extra) == ("عِنْدِي 77 هُنَا", "كَمِّيَّةٌ ضَخْمَةٌ", [])
+    number = decode("عَامَ خَمْسَةٍ وَأَرْبَعِينَ", "عام 1945").words[1]
+    assert (number.spoken, number.confidence) == ("خَمْسَةٍ وَأَرْبَعِينَ", 0)
+    assert decode("دَفَعَ مِلْيُونَ دِينَارٍ", "دفع 1 000 000 دينار").spoken == "دَفَعَ مِلْيُونَ دِينَارٍ"
+
+
+def test_digits_do_not_claim_any_speech():
+    assert decode(SENTENCE, "1945").spoken == ""
+    result = decode(f"قَالَ الرَّجُلُ لَهُمْ {SENTENCE}", "قال الرجل لهم 3")
+    assert result.spoken == "قَالَ الرَّجُلُ لَهُمْ" and len(result.extra) == len(SENTENCE.split())
+
+
+def test_without_audio_no_abbreviation_is_guessed():
+    result = Diacritizer(False)(None, "كتب طه في ص 9 عن النبي ﷺ")
+    assert [ARABIC.strip(word.spoken) for word in result.words[1:4]] == ["طه", "في", "ص"]
+    assert (result.words[3].text, result.words[-1].spoken) == ("ص", BLESSING)
 
 
 def test_extra_speech_is_placed_in_the_typed_text():

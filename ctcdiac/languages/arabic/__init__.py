@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ...orthography.arabic import ARABIC
+from ...orthography.arabic import ARABIC, FOREIGN_LETTERS
 from ..language import Language, Lazy
 
 MODELS = Path(__file__).parents[2] / "models" / "ar"
@@ -24,6 +24,7 @@ LANGUAGE = Language(
         for preposition, hidden in {"": "", "ب": "", "ك": "", "ل": "", "لل": "ال"}.items()
         for conjunction in ("", "و", "ف")
     },
+    own_letters="".join(FOREIGN_LETTERS),
     label_weights=Lazy(f"{__name__}.labels", "label_weights"),
     synthetic_speech=Lazy(f"{__name__}.synthetic", "synthetic_speech"),
 )

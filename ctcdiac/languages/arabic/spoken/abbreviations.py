@@ -63,6 +63,7 @@ AFTER_A_NUMBER = {
     "ج": ANYWHERE["£"],
     "ر.س": ANYWHERE["﷼"],
     "كم": [*_counted("كيلومتر", "كيلومترات"), "كيلو"],
+    "كم/س": [f"{text} في الساعة" for text in _counted("كيلومتر", "كيلومترات")],
     "كلم": _counted("كيلومتر", "كيلومترات"),
     "سم": _counted("سنتيمتر", "سنتيمترات"),
     "مم": _counted("مليمتر", "مليمترات"),
@@ -81,3 +82,4 @@ _NAMES = """ا:أَلِفْ ب:بَاءْ ت:تَاءْ ث:ثَاءْ ج:جِي�
 LETTER_NAMES = dict(pair.split(":") for pair in _NAMES.split())
 # The letters that open some chapters of the Quran.
 OPENINGS = {"الم", "المص", "الر", "المر", "كهيعص", "طه", "طسم", "طس", "يس", "حم", "عسق"}
+ALSO_WORDS = {"الم", "المر", "طه", "حم"}

@@ -11,6 +11,7 @@ from typing import NamedTuple
 Texts = dict[str, float]
 
 LARGEST = 10**12 - 1
+_LONGEST = 20  # characters
 _UNUSUAL, _DISAGREEING, _FEMININE_COST = 2.0, 4.0, 3.0  # nats
 
 # Where a place has several words, they differ in case or gender.
@@ -23,6 +24,7 @@ _SCALES = [(10**9, "مليار", "مليارات"), (10**6, "مليون", "مل�
 _ORDINALS = "- حادي ثاني ثالث رابع خامس سادس سابع ثامن تاسع عاشر"
 _FEMININE_UNIT = re.compile(r"(ثلاث|أربع|خمس|ست|سبع|ثماني?|تسع|^عشر)\b")
 _FRACTIONS = {(1, 2): "نصف", (1, 3): "ثلث", (1, 4): "ربع", (1, 5): "خمس", (3, 4): "ثلاثة أرباع"}
+_JOINING = {"-": "إلى", "/": "على", ".": "نقطة"}
 _MINUTES = {15: "ربع", 20: "ثلث", 30: "نصف"}
 _MONTHS = """- يناير,كانون_الثاني,محرم فبراير,شباط,صفر مارس,آذار,ربيع_الأول أبريل,نيسان,ربيع_الآخر,ربيع_الثاني
     مايو,أيار,جمادى_الأولى يونيو,حزيران,جمادى_الآخرة يوليو,تموز,رجب أغسطس,آب,شعبان سبتمبر,أيلول,رمضان
@@ -35,31 +37,47 @@ class Context(NamedTuple):
     follows_number: bool = False
     noun: str = ""  # the gender of the word before, if that has the article
     counts_feminine: bool = False  # the word after looks feminine
+    groups: int = 0  # how many words of three digits follow, as in 1 000 000
 
 
 def number(digits: str, is_definite: bool, context: Context) -> list[Texts]:
-    """A whole number, a decimal, a fraction, a date or a time, in ASCII digits. Anything else has no parts."""
+    """A whole number, a decimal, a fraction, a date or a time, in ASCII digits. One that is too long has no parts."""
+    if len(digits) > _LONGEST:
+        return []
+    if digits[0] == "-":
+        first, *rest = number(digits[1:], False, context)
+        return [
+            {f"{sign} {text}".strip(): cost for sign in ("سالب", "ناقص", "") for text, cost in first.items()},
+            *rest,
+        ]
     if re.fullmatch(r"[1-9]\d{0,2}((,\d{3})+|(\.\d{3}){2,})(\.\d+)?", digits):
         digits = digits.replace("," if "," in digits else ".", "")
     fields = re.split(r"\D", digits)
-    signs, values = re.sub(r"\d", "", digits), [int(field[:20]) for field in fields]
+    signs, values = re.sub(r"\d", "", digits), [int(field) for field in fields]
     if not signs:
         return _whole(digits, is_definite, context)
-    if signs in (".", ","):
-        return [*_cardinal(values[0]), _decimals(fields[1])] if values[0] <= LARGEST and len(fields[1]) < 7 else []
+    if signs in (".", ",") and values[0] <= LARGEST and len(fields[1]) < 7:
+        return [*_cardinal(values[0]), _decimals(fields[1])]
     if signs == ":" and values[0] <= 24 and values[1] < 60 and len(fields[1]) == 2:
         return [_time(*values)]
-    if signs in ("//", "--", ".."):
-        return _date(*(reversed(values) if values[0] > 31 else values))
+    if signs in ("//", "--", "..") and (date := _date(*(reversed(values) if values[0] > 31 else values))):
+        return date
     if signs == "/" and (fraction := _FRACTIONS.get((values[0], values[1]))):
         return [{fraction: 0.0} | _row(_below_100(values[0]), ["على", "من", ""], _below_100(values[1]), cost=_UNUSUAL)]
-    return []
+    parts = _whole(fields[0], is_definite, context._replace(groups=0))
+    for sign, field in zip(signs, fields[1:], strict=True):  # a range, a score or a version
+        first, *rest = _whole(field, False, context._replace(noun="", groups=0))
+        joined = {f"{_JOINING.get(sign, '')} {text}".strip(): cost for text, cost in first.items()}
+        parts += [joined | first, *rest]
+    return parts
 
 
 def _whole(digits: str, is_definite: bool, context: Context) -> list[Texts]:
-    value, one_by_one = int(digits[:20]), [_words(_MASCULINE, int(digit)) for digit in digits]
+    value, one_by_one = int(digits), [_words(_MASCULINE, int(digit)) for digit in digits]
+    if len(digits) <= 3 and (context.groups or (context.follows_number and len(digits) == 3)):
+        return [_group(value, context)] if value else []
     if value > LARGEST or (digits[0] == "0" and len(digits) > 2):
-        return [_row(words) for words in one_by_one] if len(digits) <= 20 else []
+        return [_row(words) for words in one_by_one]
     parts, ordinals, noun = _cardinal(value), _ordinals(value), context.noun
     for text in parts[-1] if not context.counts_feminine else ():  # a dropped ending makes the genders sound alike
         parts[-1][text] += _FEMININE_COST * bool(_FEMININE_UNIT.search(text))
@@ -77,6 +95,12 @@ def _whole(digits: str, is_definite: bool, context: Context) -> list[Texts]:
         else:
             parts[0] = _row([*others, *definite], cost=_UNUSUAL) | parts[0]
     return parts
+
+
+def _group(value: int, context: Context) -> Texts:
+    """Digits that may be a number by themselves, or a part of one that is written with spaces."""
+    texts = [" ".join(each) for each in product(*_cardinal(value * 1000**context.groups))]
+    return _cardinal(value)[0] | _row("و" * context.follows_number + text for text in texts)
 
 
 def _cardinal(value: int) -> list[Texts]:
@@ -112,7 +136,7 @@ def _below_100(value: int) -> list[str]:
     if tens == 1:
         masculine = _row(_MASCULINE_TEENS.get(units) or _words(_MASCULINE, units), ["عشر"])
         return [*masculine, *_row(_FEMININE_TEENS.get(units) or _words(_FEMININE, units), ["عشرة"])]
-    return _with_tens(_below_100(units) if units else [], tens)
+    return _with_tens(_below_100(units) + ["أحد"] * (units == 1) if units else [], tens)
 
 
 def _ordinals(value: int) -> list[str]:

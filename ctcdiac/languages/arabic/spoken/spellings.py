@@ -22,6 +22,7 @@ _KEPT_WEIGHT = 5  # most writers have a habit always or never
 _LONGEST = 100  # characters; a longer run is no word
 
 DAGGER, SMALL_WAW, SMALL_YEH, SILENT, SEAT = "\u0670\u06e5\u06e6\u06df\u0640"
+ALLAH = "\ufdf2"  # some fonts draw this ligature without its alef
 QURANIC = re.compile(
     "[\u0656\u0657\u065e\u0670\u0671\u06d6-\u06ed\u08f0-\u08f2]|(?<![\u0621-\u0652])\u0621\u064e?\u0627"
 )
@@ -29,6 +30,7 @@ QURANIC = re.compile(
 _KEPT = {"ی": "ی", "ے": "ی", "ﯼ": "ی", "ﯽ": "ی", "ٱ": "ٱ", SEAT: SEAT}
 _SMALL = {DAGGER: DAGGER, SMALL_WAW: SMALL_WAW, SMALL_YEH: SMALL_YEH, "\u06e7": SMALL_YEH, SILENT: SILENT}
 _INDO_PAK = {"\u0656": SMALL_YEH, "\u0657": SMALL_WAW}  # long vowels there, and tanwins elsewhere
+MAKSURA, _LONG_ALEF = "\ufeef", re.compile(f"[ىيی]{DAGGER}$|{DAGGER}[ىيی]$")
 _LOOSE_HAMZA = re.compile("[\u0654\u0655]")
 _SMALL_MEEM = re.compile("[\u064e-\u0650]\u0651?[\u06e2\u06ed]")  # it may make a tanwin of the vowel
 
@@ -51,7 +53,7 @@ HABITS = {
     "": Habit(1.0),
 }
 
-_END = f"(?=[{DAGGER}{SMALL_YEH}]?$)"
+_END = f"(?={SMALL_YEH}?$)"
 # A pattern, what it may stand for, and the habit.
 _RULES = [
     ("ا", ["أ", "إ", "آ"], "no hamza"),
@@ -73,14 +75,15 @@ _RULES = [
     ("[يىی]{3,}", ["ي", "يي"], ""),
     ("[يىی]{3,}$", ["ى"], ""),
     ("ة(?=.)", ["ة "], ""),
-    (r"(.)\1\1+|(ا)ا", [r"\1\2"], ""),
-    (r"(.)\1\1+", [r"\1\1"], "rare"),
+    (r"(?!تتت[^ت])(.)\1\1+|(ا)ا", [r"\1\2"], ""),  # a verb may begin with three of that letter
+    (r"(?!تتت[^ت])(.)\1\1+", [r"\1\1"], "rare"),
+    (ALLAH, ["الله", "لله"], ""),
     ("ی", ["ي"], ""),
     (f"ی{_END}", ["ى"], ""),
     ("ٱ", ["ا"], ""),
     (SEAT, ["ئ", "أ", "ؤ", "ء"], ""),
     (DAGGER, ["ا"], ""),
-    (f"((?<=[ىيی]){DAGGER}$|{DAGGER}(?=[ىيی]$))", [""], ""),
+    (MAKSURA, ["ى"], ""),
     (f"(?<=ه){DAGGER}(?=[ذؤك])|(?<=ذ){DAGGER}(?=ل)|(?<=[لم]){DAGGER}(?=[هكئءن{SEAT}])", [""], ""),  # as in هذا
     (SMALL_WAW, ["و", ""], ""),
     (SMALL_YEH, ["ي", ""], ""),
@@ -94,7 +97,7 @@ _QURANIC_RULES = [
     (f"^([وف]?[يه]){DAGGER}", [r"\1ا "], ""),
     ("(?<=.)ء", ["ئ", "ؤ", "أ"], ""),
     ("^ء", ["أ"], ""),
-    (f"[اوىي]{SILENT}", [""], "rare"),
+    (f"(?<!و)[اوىي]{SILENT}", [""], "rare"),
     ("(?<=.)ت$", ["ة"], "rare"),
     ("(?<=[اٱ])ل", ["لل"], "rare"),
     ("(?<=.)و(?=ة)|(?<=.)[ىی](?=.)", ["ا"], "rare"),
@@ -135,8 +138,10 @@ def spellings(word: str, is_quranic: bool, lacks_daggers: bool) -> list[tuple[Fo
             slots += [count] + [-1] * len(small + long)
             count += 1
         else:  # a ligature, or a small letter
-            held = "".join(c for c in normalize("NFKC", first) if c in LETTERS) + small
+            held = first if first == ALLAH else "".join(c for c in normalize("NFKC", first) if c in LETTERS) + small
             letters, slots = letters + held, slots + [-1] * len(held)
+    if _LONG_ALEF.search(letters):  # for certain, so that no rule may take it for a yeh
+        letters = _LONG_ALEF.sub(lambda found: re.sub("[ىيی]", MAKSURA, found[0]).replace(DAGGER, SILENT), letters)
     rules = _rules(is_quranic, lacks_daggers and not any(marks))
 
     def form(spelling: Spelling) -> Form:

@@ -7,25 +7,27 @@ from typing import NamedTuple
 from unicodedata import category, decimal, normalize
 
 from ....orthography import Unit
-from ....orthography.arabic import ARABIC, CLASSES, LETTERS
+from ....orthography.arabic import ARABIC, CLASSES, LETTERS, SHADDA
 from ...forms import Form, Ways
-from .abbreviations import AFTER_A_NUMBER, ANYWHERE, LETTER_NAMES, OPENINGS
+from .abbreviations import AFTER_A_NUMBER, ALSO_WORDS, ANYWHERE, LETTER_NAMES, OPENINGS
 from .numbers import Context, Texts, number
 from .spellings import DAGGER, QURANIC, SMALL_WAW, SMALL_YEH, habit_costs, priced, spellings
 
 _AS_A_WORD = 3.0  # nats, for what looks like an abbreviation and is none
 _LETTER, _INVISIBLE = "\u0621-\u064a", "\u200b"  # the second stands for what may lie unseen inside a word
 _SIGNS = re.escape("".join(sign for sign in ANYWHERE if len(sign) == 1 and sign not in LETTERS))
-_DOTTED = "|".join(re.escape(sign) for sign in ANYWHERE | AFTER_A_NUMBER if "." in sign)
+_DOTTED = "|".join(re.escape(sign) for sign in ANYWHERE | AFTER_A_NUMBER if len(sign) > 1 and not sign.isalpha())
 _PREFIX = "[وف]?(?:لل|[بك]?ال|[بكل])?"
 _PARTS = re.compile(
-    rf"(?P<prefix>(?<![{_LETTER}]){_PREFIX})(?P<unit>[%٪$€£]?)(?P<digits>\d+(?:[.,:/-]\d+)*)"
+    rf"(?P<footnote>(?<=[{_LETTER}.,])[\[(]\d+[\])])"
+    rf"|(?P<prefix>(?<![{_LETTER}]){_PREFIX}|)(?P<unit>[%٪$€£]?)(?P<digits>(?:^-)?\d+(?:[.,:/-]\d+)*)"
     rf"|(?P<sign>(?:{_DOTTED})(?![{_LETTER}])|[{_SIGNS}])|(?P<letters>[{_LETTER}](?:{_INVISIBLE}*[{_LETTER}])*)"
-    rf"|.[^\d{_SIGNS}{_LETTER}]*",
+    rf"|.[^\d\[({_SIGNS}{_LETTER}]*",
     re.ASCII | re.DOTALL,
 )
 _FEMININE = re.compile(r"(ة|ات|سنين|ليال)\W*$")
 _DEFINITE = re.compile(f"[وف]?(?:[بك]?ال|لل)[{_LETTER}]+?(ة|ات)?")
+_GROUPS = re.compile(r"(\d{3}\b ?)*")
 _SEPARATORS = {"٫": ".", "٬": ",", "،": ","}
 
 
@@ -34,14 +36,14 @@ class _Run(NamedTuple):
 
     spellings: list[tuple[Form, tuple[str, ...]]]
     names: list[Form]  # of its letters
+    is_opening: bool  # those are likelier
 
 
 def spoken_forms(words: list[str]) -> list[Ways]:
     """For a text's words."""
     text = " ".join(words)
     style = bool(QURANIC.search(text)), DAGGER not in text
-    around = zip(["", *words], words, [*words[1:], ""], strict=False)
-    cut = [_cut(word, _context(before, word, after), *style) for before, word, after in around]
+    cut = [_cut(word, _context(words, at), *style) for at, word in enumerate(words)]
     runs = [part.spellings for parts, _ in cut for part in parts if isinstance(part, _Run)]
     costs = habit_costs(ARABIC.strip(text), runs)
 
@@ -49,18 +51,21 @@ def spoken_forms(words: list[str]) -> list[Ways]:
         if not isinstance(part, _Run):
             return part
         words = priced(part.spellings, costs)
-        return part.names + [form._replace(cost=form.cost + _AS_A_WORD) for form in words] if part.names else words
+        first, then = (part.names, words) if part.is_opening else (words, part.names)
+        return first + [form._replace(cost=form.cost + _AS_A_WORD) for form in then]
 
     return [Ways(list(map(forms, parts)), is_sign) for parts, is_sign in cut]
 
 
-def _context(before: str, word: str, after: str) -> Context:
-    """Only as much as matters to `word`, so that its parts can be kept."""
+def _context(words: list[str], at: int) -> Context:
+    """Only as much as matters to a word, so that its parts can be kept."""
+    before, word = words[at - 1] if at else "", words[at]
     if not any(map(str.isdecimal, word)):
         return Context(before[-1:].isdecimal())
-    noun = _DEFINITE.fullmatch(ARABIC.strip(before))
+    noun, after = _DEFINITE.fullmatch(ARABIC.strip(before)), " ".join(words[at + 1 : at + 4])
     gender = "" if not noun else "feminine" if noun[1] else "masculine"
-    return Context(before[-1:].isdecimal(), gender, bool(_FEMININE.search(ARABIC.strip(after))))
+    groups = len(_GROUPS.match(after)[0].split())  # type: ignore[index]
+    return Context(before[-1:].isdecimal(), gender, bool(_FEMININE.search(ARABIC.strip(after.split(" ")[0]))), groups)
 
 
 @lru_cache(maxsize=1 << 15)
@@ -82,23 +87,21 @@ def _cut(word: str, context: Context, *style: bool) -> tuple[list[_Run | list[Fo
                 part[0].append(Form(typed + dot, typed + dot, tuple(range(len(ARABIC.slots(typed)))), _AS_A_WORD))
         elif found["letters"]:
             names = [" ".join(map(LETTER_NAMES.__getitem__, found[0]))] if _are_names(found[0], own) else []
-            part = [_Run(spellings(typed, *style), _unmarked(typed, dict.fromkeys(names, 0.0), ""))]
+            is_opening = bool(names) and (style[0] or found[0] in OPENINGS - ALSO_WORDS)
+            part = [_Run(spellings(typed, *style), _unmarked(typed, dict.fromkeys(names, 0.0), ""), is_opening)]
         else:
-            part = [[Form(typed, "".join(map(_audible, own)), ())]]
+            part = [[Form(typed, "" if found["footnote"] else "".join(map(_audible, own)), ())]]
         parts += part
         follows_number = bool(found["digits"])
     return parts, is_sign
 
 
 def _number(units: list[Unit], found: re.Match[str], context: Context) -> Iterator[list[Form]]:
-    """The typed prefix takes marks. A range, a score or a version is said number by number."""
+    """The typed prefix takes marks."""
     typed, prefix = "".join(unit.text for unit in units), found["prefix"]
     is_definite = prefix.endswith(("ال", "لل"))
     parts = number(found["digits"], is_definite, context)
-    parts = parts or [
-        part for digits in re.findall(r"\d+", found["digits"])[:9] for part in number(digits, False, Context())
-    ]
-    if not parts or len(found["digits"]) > 20:
+    if not parts:
         yield [Form(typed, typed, tuple(range(len(prefix))))]
         return
     before = prefix.removesuffix("ال") if prefix.endswith("ال") else prefix[: len(prefix) - is_definite]
@@ -108,7 +111,7 @@ def _number(units: list[Unit], found: re.Match[str], context: Context) -> Iterat
         marks = (CLASSES[unit.reading] for unit in units[: len(prefix)])
         return "".join(letter + next(marks, "") for letter in letters)
 
-    yield _in_order([Form(typed, joined(text) + " ", tuple(range(len(prefix))), c) for text, c in parts[0].items()])
+    yield _in_order([Form(typed, f" {joined(text)} ", tuple(range(len(prefix))), c) for text, c in parts[0].items()])
     for texts in parts[1:] + [dict.fromkeys(ANYWHERE.get(found["unit"], ()), 0.0)] * bool(found["unit"]):
         yield _unmarked("", texts)
 
@@ -122,9 +125,8 @@ def _meanings(letters: str | None, units: list[Unit], follows_number: bool) -> T
 
 
 def _are_names(letters: str, units: list[Unit]) -> bool:
-    return (letters in OPENINGS or (letters in LETTER_NAMES and letters not in "ابكل")) and not any(
-        unit.reading for unit in units
-    )
+    is_lone = letters in LETTER_NAMES and letters not in "ابكل"
+    return (letters in OPENINGS or is_lone) and all(CLASSES[unit.reading] in ("", SHADDA) for unit in units)
 
 
 def _unmarked(typed: str, texts: Texts, space: str = " ") -> list[Form]:
