@@ -22,6 +22,7 @@ from .lattice.spelling import get_speller
 from .lexicon import Lexicon, as_lexicon
 from .orthography import Orthography
 from .result import Result, Word
+from .runtime.memory import release_free_memory
 from .search import posterior_decode
 from .search.extra import free_words
 from .search.inputs import as_matrix, normalize, read_frames
@@ -38,6 +39,7 @@ PRIOR_WEIGHT = 0.75
 LEAST_HEARD = 0.5  # the share of the text's letters, or of the speech's, that must be in heard words
 TYPED_WEIGHT = 2.5  # nats
 _CONTEXT = 20  # words
+_LONG = 30_000  # frames
 
 
 class Diacritizer:
@@ -117,10 +119,11 @@ class Diacritizer:
         """
         empty, frame_duration = self._lattice(""), self.model.frame_duration
         scaled = normalize(as_matrix(log_probs, empty, frame_duration), ACOUSTIC_SCALE)
+        del log_probs  # hours of them are large, and a caller need not keep them either
 
         @cache
         def own_words() -> list[Word]:
-            rows = read_frames(as_matrix(log_probs, empty, frame_duration), empty.graph).rows
+            rows = read_frames(normalize(scaled, 1 / ACOUSTIC_SCALE), empty.graph).rows
             return free_words(empty.graph, rows, range(len(scaled)), frame_duration)
 
         if text is None:
@@ -129,11 +132,10 @@ class Diacritizer:
         choose_forms(transcript, scaled, self.model.vocabulary, self.language)
         standard = standard_text(transcript)
         search = partial(posterior_decode, scaled, frame_duration=frame_duration)
-        lattice = self._lattice(standard)
-        result = self._mark(standard, lattice, search, len(scaled))
+        result, sounds = self._mark(standard, search, len(scaled))
         if self.orthography.strip(text) != text:
             self._check_typed(standard, result, search)
-        place_unspelled(result, lattice.graph, own_words)
+        place_unspelled(result, sounds, own_words)
         retype(text, transcript, result, self.orthography)
         if loudness is not None:
             cover_sound(result.words, result.extra, loudness)
@@ -144,7 +146,9 @@ class Diacritizer:
         samples = load_audio(audio, self._listener.sampling_rate, sampling_rate=sampling_rate, lazy=True)
         return chunks.log_probs(self.model, samples), levels(samples, self.model.sampling_rate)
 
-    def _mark(self, text: str, lattice: Lattice, search: Callable[..., Result], frames: int) -> Result:
+    def _mark(self, text: str, search: Callable[..., Result], frames: int) -> tuple[Result, np.ndarray]:
+        """The result for a text in standard spelling, and how each of its units sounds."""
+        lattice = self._lattice(text)
         if frames_needed(lattice.graph.arcs) <= frames:
             weights = self._weights(text) if self.prior else None
         else:  # the prior is slow on a long text, and has no say in a refusal
@@ -152,7 +156,10 @@ class Diacritizer:
         weights, revise = self._with_rules(text, weights, self.pausal)
         if weights is not None or self.lexicon:
             lattice = self._lattice(text, weights, self.lexicon)
-        return search(lattice, min_confidence=self.min_confidence, min_heard=LEAST_HEARD, revise=revise)
+        if frames > _LONG:
+            release_free_memory()
+        result = search(lattice, min_confidence=self.min_confidence, min_heard=LEAST_HEARD, revise=revise)
+        return result, lattice.graph.units.field("sound")
 
     def _check_typed(self, text: str, result: Result, search: Callable[..., Result]) -> None:
         """Listen again to the text without its marks, and give each typed letter what was found for it.

@@ -4,7 +4,7 @@ from collections.abc import Container, Iterable, Set
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -95,11 +95,13 @@ class Marker:
 
     def _mark(self, clips: list[Clip]) -> None:
         rate = self.diacritizer.model.sampling_rate
-        for (record, text, samples), heard in zip(clips, self._listen([clip[-1] for clip in clips]), strict=True):
+        heard: list[Any] = self._listen([clip[-1] for clip in clips])[::-1]
+        for record, text, samples in clips:
             try:
-                if isinstance(heard, str):
-                    raise Error(heard)
-                result = self.diacritizer.decode(heard, text, levels(samples, rate))
+                if isinstance(heard[-1], str):
+                    raise Error(heard.pop())
+                # Only `decode` holds the log-probabilities, so that it can free them.
+                result = self.diacritizer.decode(heard.pop(), text, levels(samples, rate))
                 record |= self._results(result, len(samples) / rate)
             except Exception as error:
                 record["error"] = describe(error)

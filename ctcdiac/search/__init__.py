@@ -123,6 +123,7 @@ def posterior_decode(  # type: ignore[misc]
     if min_heard and heard is not None:
         check_heard(frames, graph, heard, min_heard)
     score, table, readings, said, is_whole = posteriors(frames, graph, path, steps, prune)
+    frames = frames._replace(log_probs=frames.log_probs[:, :0].copy())  # only their number is needed from here on
     words = partial(build_words, graph, steps, frame_duration, len(frames.log_probs), posteriors=table)
     summed = table.copy() if graph.entries else table
     if revise:

@@ -8,14 +8,14 @@ from itertools import accumulate, groupby
 
 import numpy as np
 
-from ..lattice.graph import SPACE, SPELLED, SPOKEN, Graph
+from ..lattice.graph import SPACE, SPELLED, SPOKEN
 from ..result import Result, Word
 
 _LEAST_LETTERS = 2  # one is the frayed edge of a neighbour
 _LETTERS_A_SIGN = 5
 
 
-def place_unspelled(result: Result, graph: Graph, own_words: Callable[[], list[Word]]) -> None:
+def place_unspelled(result: Result, sounds: np.ndarray, own_words: Callable[[], list[Word]]) -> None:
     """Change the words in place. One with no speech, or with nothing to say, was not heard, and takes no time."""
 
     @cache
@@ -23,7 +23,7 @@ def place_unspelled(result: Result, graph: Graph, own_words: Callable[[], list[W
         extra = {letter.start for word in result.extra for letter in word.letters}
         return [word for word in own_words() if word.letters[-1].start not in extra]
 
-    words, sounds, now = result.words, graph.units.field("sound"), 0.0
+    words, now = result.words, 0.0
     in_word = sounds != SPACE
     places = (in_word & ~np.append(False, in_word[:-1])).cumsum()[in_word] - 1
     is_spelled, is_spoken = (np.bincount(places, sounds[in_word] == sound) > 0 for sound in (SPELLED, SPOKEN))

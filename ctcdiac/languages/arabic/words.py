@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache, lru_cache
-from itertools import pairwise
+from itertools import pairwise, starmap
 from unicodedata import category
 
 import numpy as np
@@ -14,6 +14,7 @@ DOUBTFUL = 0.8  # two letters of a word that are less sure than this may belong 
 MOST_QUESTIONS = 3  # to the prior, about one word
 MISSPELLED = 10.0  # nats, for a mark that its letter cannot have
 _LONGEST = 30  # letters; a longer run is no word that the prior knows
+_BLOCK = 1000  # words that are decoded at once, which bounds the memory
 _LEAST = 1e-30  # a model may be sure of what cannot be written
 _FORBIDDEN = 1e-60  # not zero, since typed marks stand whatever they are
 
@@ -55,7 +56,10 @@ def choose_words(
         for at in np.flatnonzero((np.add.reduceat(doubtful.astype(int), starts) > 1) & (lengths < _LONGEST)):
             letters = slice(starts[at], starts[at] + lengths[at])
             _follow_surest(words[at], likelihoods[letters], doubtful[letters], prior)
-    return _decode(likelihoods, pairs, np.arange(len(alone)) - np.repeat(starts, lengths))
+    parts = (likelihoods, pairs, np.arange(len(alone)) - np.repeat(starts, lengths))
+    blocks = zip(*(np.split(part, starts[_BLOCK::_BLOCK]) for part in parts), strict=True)
+    posteriors, readings = map(np.concatenate, zip(*starmap(_decode, blocks), strict=True))
+    return posteriors, readings
 
 
 def spelling_weights(text: str) -> np.ndarray:
