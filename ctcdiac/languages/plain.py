@@ -1,6 +1,6 @@
 """Text with nothing to restore, in any script. Its letters are only to be timed and scored."""
 
-from unicodedata import category
+from unicodedata import category, normalize
 
 from ..orthography import Orthography, Unit
 from ..orthography.base import MOST_MARKS
@@ -11,7 +11,7 @@ class Plain(Orthography):
 
     def _unit(self, cluster: str, decomposed: bool) -> Unit:  # type: ignore[override]
         is_letter = category(cluster[0]) in ("Ll", "Lu", "Lt", "Lo", "Mc")  # the last are vowel signs that take room
-        return Unit(cluster, cluster[:MOST_MARKS] if is_letter else "", (cluster,))
+        return Unit(cluster, normalize("NFKC", cluster[:MOST_MARKS]) if is_letter else "", (cluster,))
 
 
 _APOSTROPHES = dict.fromkeys("\N{RIGHT SINGLE QUOTATION MARK}\N{MODIFIER LETTER APOSTROPHE}", "'")

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import MAX_HOURS, AlignmentError, InputError
+from ..errors import MAX_HOURS, AlignmentError, Error, InputError
+from .batches import naming_rows
 from .inputs import as_array, in_single_precision, refuse_probabilities
 from .kernels.align import ALIGNED, BAD_FRAME, BAD_TARGET, NO_NEGATIVE_SCORE, TOO_LONG, align
 
@@ -50,29 +51,43 @@ def forced_align(
     counts = None if target_lengths is None else _lengths("target_lengths", target_lengths, rows, ids.shape[1])
 
     labels, scores = np.empty((rows, length), _INT64), np.empty((rows, length), _SINGLE)
+    failures: dict[int, Error] = {}
     for row in range(rows):
         frames = in_single_precision(batch[row, : lengths[row]] if lengths else batch[row])
         tokens = (ids[row, : counts[row]] if counts else ids[row]).astype(_INT64)
         outcome, figure = align(frames, tokens, int(blank), labels, scores, row)
-        if outcome != ALIGNED:
-            _explain(outcome, figure, frames, tokens, blank, f"row {row}: " if rows > 1 else "")
+        if outcome == NO_NEGATIVE_SCORE:  # only a suspicion
+            refuse_probabilities(frames)
+        elif outcome != ALIGNED:
+            failures[row], labels[row] = _explain(outcome, figure, frames, tokens, blank), blank
     if batch.dtype.itemsize > 4:  # with all their digits
         scores = np.where(scores == 0, 0, np.take_along_axis(batch, labels[..., None], axis=2)[..., 0])
     if ids.dtype == _INT32:
         labels = labels.astype(_INT32)
-    if not hasattr(log_probs, "detach"):
-        return labels, scores.astype(batch.dtype, copy=False)
+    is_tensor = hasattr(log_probs, "detach")
+    found = _as_tensors(labels, scores, log_probs) if is_tensor else (labels, scores.astype(batch.dtype, copy=False))
+    if failures:
+        results = [None if row in failures else pair for row, pair in enumerate(zip(*found, strict=True))]
+        raise naming_rows(failures, results) if rows > 1 else failures[0]
+    return found
+
+
+def _as_tensors(labels: np.ndarray, scores: np.ndarray, log_probs: Any) -> tuple[Any, Any]:
     as_tensor = sys.modules["torch"].from_numpy
-    if batch.dtype == _SINGLE and log_probs.is_cpu and log_probs.itemsize == 4:  # `to` takes as long as a search
+    if log_probs.is_cpu and log_probs.itemsize == 4 and not log_probs.requires_grad:  # `to` takes as long as a search
         return as_tensor(labels), as_tensor(scores)
-    return as_tensor(labels).to(log_probs.device), as_tensor(scores).to(log_probs)
+    path, found = as_tensor(labels).to(log_probs.device), as_tensor(scores).to(log_probs)
+    if log_probs.requires_grad:  # padding, whose score is 0, stays out of the gradient
+        found = log_probs.gather(2, path.long()[..., None])[..., 0].where(found != 0, 0)
+    return path, found
 
 
 def _lengths(name: str, lengths: Any, rows: int, most: int) -> list[int]:
     array = as_array(lengths, name)
-    if array.shape != (rows,) or (rows and array.dtype.kind not in "iu"):
+    is_whole = array.dtype.kind in "iu" or (array.dtype.kind == "f" and (array % 1 == 0).all())
+    if array.shape != (rows,) or (rows and not is_whole):
         raise InputError(f"{name} must be {rows} integers, one for each row, got {_describe(array)}")
-    for length in (values := array.tolist()):
+    for length in (values := array.astype(int).tolist()):
         if not 0 <= length <= most:
             raise InputError(f"{name} must be from 0 to {most}, got {length}")
     return values
@@ -82,19 +97,16 @@ def _describe(array: np.ndarray) -> str:
     return f"{array.dtype} of shape {list(array.shape)}"
 
 
-def _explain(outcome: int, figure: int, frames: np.ndarray, tokens: np.ndarray, blank: int, row: str) -> None:
-    """Raise, unless the outcome was only a suspicion."""
-    if outcome == NO_NEGATIVE_SCORE:
-        return refuse_probabilities(frames)
+def _explain(outcome: int, figure: int, frames: np.ndarray, tokens: np.ndarray, blank: int) -> Error:
     if outcome == BAD_TARGET:
-        raise InputError(
-            f"{row}targets must be from 0 to {frames.shape[1] - 1} and not the blank, which is {blank}, "
+        return InputError(
+            f"targets must be from 0 to {frames.shape[1] - 1} and not the blank, which is {blank}, "
             f"but target {figure} is {tokens[figure]}. If that is padding, pass target_lengths"
         )
     if outcome == BAD_FRAME:
-        raise InputError(f"{row}log_probs has NaN or +inf in frame {figure}. If that is padding, pass input_lengths")
+        return InputError(f"log_probs has NaN or +inf in frame {figure}. If that is padding, pass input_lengths")
     if outcome == TOO_LONG:
-        raise AlignmentError(
-            f"{row}the targets are too long for their audio: they need {figure} frames, and there are {len(frames)}"
+        return AlignmentError(
+            f"the targets are too long for their audio: they need {figure} frames, and there are {len(frames)}"
         )
-    raise AlignmentError(f"{row}every way to align the targets has probability zero in these log_probs")
+    return AlignmentError("every way to align the targets has probability zero in these log_probs")

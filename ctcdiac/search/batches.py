@@ -46,7 +46,7 @@ def search_batch(
     helpers = sum(map(len, rows)) // thread_frames // max(len(rows), _LEAST_ROWS)
     _at_once(work, min(helpers, len(rows) - 1, numba.config.NUMBA_NUM_THREADS - 1))
     if failures:
-        raise _naming(dict(sorted(failures.items())), results)
+        raise naming_rows(dict(sorted(failures.items())), results)
     return results
 
 
@@ -79,7 +79,7 @@ def _unpadded(log_probs: Any, count: int, lengths: Any) -> Sequence[Any]:
     return [row[:length] for row, length in zip(log_probs, lengths, strict=True)]
 
 
-def _naming(failures: dict[int, Error], results: list[Any]) -> Error:
+def naming_rows(failures: dict[int, Error], results: list[Any]) -> Error:
     causes = [f"row {row}: {error}" for row, error in failures.items()]
     more = f"; and {len(causes) - _MOST_NAMED} more" * (len(causes) > _MOST_NAMED)
     error = type(next(iter(failures.values())))(

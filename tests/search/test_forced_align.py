@@ -157,3 +157,22 @@ def test_bad_input_is_named(changes, error, message):
 def test_arrays_need_no_torch():
     script = "import ctcdiac, sys; ctcdiac.forced_align([[[-1.0, -1.0]]], [[1]]); assert 'torch' not in sys.modules"
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_rows_that_fail_are_named_and_the_others_kept():
+    with pytest.raises(AlignmentError, match=r"row 1: .*; row 2: ") as caught:
+        forced_align(GOOD[[0, 0, 0]], [[1, 2, 2]] * 3, input_lengths=torch.tensor([6.0, 2.0, 2.0]))
+    (labels, scores), *failed = caught.value.results
+    assert failed == [None, None] and np.array_equal([[labels], [scores]], forced_align(GOOD[:1], [[1, 2, 2]]))
+
+
+def test_scores_carry_the_gradient_of_their_frames():
+    log_probs = torch.tensor(GOOD[:1], requires_grad=True)
+    labels, scores = forced_align(log_probs, [[1, 2]], input_lengths=[4])
+    scores.sum().backward()
+    assert log_probs.grad.nonzero().tolist() == [[0, frame, labels[0, frame]] for frame in range(4)]
+
+
+def test_a_masked_target_cannot_be_aligned():
+    with pytest.raises(AlignmentError, match="probability zero"):
+        forced_align(changed(GOOD[:1], (..., 1), -1e9), [[1, 2]])

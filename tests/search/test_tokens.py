@@ -98,3 +98,17 @@ def test_a_diacritizer_aligns_english():
     result = Diacritizer(Model(), language="en").decode(Model()(None), "It's a fine morning!")
     assert result.text == "It's a fine morning!" and result.match == 1 and len(result.tokens) == 19
     assert math.isclose(result.words[-1].end, 0.74)
+
+
+@every_search
+def test_a_tokens_score_is_that_of_its_own_frames(search):
+    for seed in range(10):
+        log_probs = say(SENTENCE, margin=6, noise=1.5, seed=seed).repeat(2, axis=0)
+        for token in search(log_probs, build_lattice(BARE, VOCABULARY)).tokens:
+            own = log_probs[token.start_frame : token.end_frame, token.id]
+            assert token.score == pytest.approx(own.sum(), abs=1e-3)
+
+
+def test_a_ligature_is_heard_as_its_letters():
+    result = viterbi(say([*"FIVE"], ENGLISH), build_lattice("\ufb01ve", ENGLISH, language="en"))
+    assert (result.text, [token.text for token in result.tokens]) == ("\ufb01ve", [*"FIVE"])

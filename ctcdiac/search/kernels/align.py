@@ -69,7 +69,7 @@ def align(
     for frame in range(length):
         scores[frame] = log_probs[frame, unsigned(labels[frame])]
         least = min(least, scores[frame])
-    return (NO_NEGATIVE_SCORE if least == 0 else ALIGNED if least > -np.inf else NO_PATH), 0
+    return (NO_NEGATIVE_SCORE if least == 0 else ALIGNED if least > IMPOSSIBLE else NO_PATH), 0
 
 
 @inline

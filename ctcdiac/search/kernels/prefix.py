@@ -30,7 +30,7 @@ _HYPOTHESIS = record(
     pointer="i4",  # its latest token among the back-pointers; while `entered`, the token before
     entered="i4",  # most of it began the token in this frame
 )
-_POINTER = record(arc="u4", start="i4", end="i4", score="f4", previous="i4")  # a STEP, and the one before it
+_POINTER = record(arc="u4", start="i4", end="i4", previous="i4")  # a token, and the one before it
 _STATE = record(
     finish="f8",  # the weight of getting to the end without a token
     needs="i4",  # the fewest frames to the end
@@ -85,7 +85,7 @@ def likeliest_texts(
             texts[text] = total, pointer
     for total, pointer in sorted(texts.values(), reverse=True):
         steps = np.empty(2 * frames, STEP)
-        yield steps[_trace(beams.pointers, pointer, index[:], frames, steps) :], total
+        yield steps[_trace(beams.pointers, pointer, index[:], log_probs, steps) :], total
 
 
 @in_place
@@ -118,9 +118,9 @@ def _fill_index(graph: _Index, stems: np.ndarray, defaults: np.ndarray) -> None:
 
 
 @in_place
-def _trace(pointers: np.ndarray, pointer: int, graph: _Index, frames: int, steps: np.ndarray) -> int:
+def _trace(pointers: np.ndarray, pointer: int, graph: _Index, log_probs: np.ndarray, steps: np.ndarray) -> int:
     """Fill `steps` from its end. Of the steps without a token, it has only the ones that settle a reading."""
-    (arcs, states, exits, _), first, source, time = graph, len(steps), -1, frames
+    (arcs, states, exits, _), first, source, time = graph, len(steps), -1, len(log_probs)
     while pointer > 0:
         token = pointers[pointer]
         target = arcs[token.arc].target
@@ -135,7 +135,9 @@ def _trace(pointers: np.ndarray, pointer: int, graph: _Index, frames: int, steps
         first -= 1
         step = steps[first]
         step.arc, step.start, step.end = token.arc, token.start, end
-        step.score = token.score * (end - token.start) / (token.end - token.start)
+        step.score = 0.0
+        for frame in range(token.start, end):
+            step.score += log_probs[frame, arcs[token.arc].token]
         pointer, source, time = signed(token.previous), signed(arcs[token.arc].source), signed(token.start)
     return first
 
@@ -231,13 +233,12 @@ def _advance(log_probs: np.ndarray, blank: int, graph: _Index, guide: np.ndarray
         for one in new[:count]:
             if one.entered:
                 token = pointers[pointer_count]
-                token.arc, token.start, token.end, token.score, token.previous = one.arc, frame, frame, 0.0, one.pointer
+                token.arc, token.start, token.end, token.previous = one.arc, frame, frame, one.pointer
                 one.pointer = pointer_count
                 pointer_count += 1
             token = pointers[one.pointer]
             if one.token > one.blank and token.end == frame:
                 token.end += 1
-                token.score += row[arcs[one.arc].token]
 
     for one in beams[len(log_probs) % 2, :count]:
         end = states[one.state]
