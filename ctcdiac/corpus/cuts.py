@@ -56,7 +56,7 @@ def plan(
 ) -> list[Stretch]:
     """A row's clips, and all else that its text or its speech has, in order of time."""
     extra = later_results(record).get("extra")
-    words, others = [list(map(_word, parts)) for parts in (record["words"], extra or [])]
+    words, others = [list(map(_word, parts)) for parts in (_whole(record["words"]), extra or [])]
     cover_sound(words, others, sound)  # an older job's times are its tokens'
     said, unread = _judge(words, others, orthography, min_confidence)
     for this, following in zip(said, [*said[1:], None], strict=False):
@@ -74,6 +74,18 @@ def plan(
             stretches.append(Stretch(start_time, end_time, " ".join(item.word.spoken for item in said[first:end])))
         done = end
     return sorted(stretches + unread)
+
+
+def _whole(words: list[Record]) -> Iterator[Record]:
+    """A reviewer's new words were not aligned, so nobody knows where to cut between them."""
+    for rewording, group in groupby(words, lambda word: word.get("rewording")):
+        if rewording is None:
+            yield from group
+            continue
+        new = list(group)
+        texts = {"text": " ".join(word["text"] for word in new), "spoken": " ".join(map(spoken_form, new))}
+        confidence = 1.0 if new[0]["is_timed"] else -np.inf  # under any bar
+        yield new[0] | texts | {"end": new[-1]["end"], "confidence": confidence}
 
 
 def _word(part: Record) -> Word:
@@ -188,6 +200,9 @@ def _cuts(said: list[_Said], sound: Levels) -> Iterator[tuple[_Said | None, Cut,
         gap, cost = max(last - first, 0), AFTER_SENTENCE
         least, most = min(LEAST_MARGIN, gap / 2), min(MOST_MARGIN, gap)
         if before and after:
+            if gap < LEAST_MARGIN and sum(map(str.isalnum, before.word.spoken)) == 1:  # a prefix that was typed apart
+                yield before, None, None
+                continue
             cost = _cost_after(before) + IN_FLOW * max(1 - gap / LEAST_MARGIN, 0)
         end = _cut(sound, first, 1, least, most, cost) if before else None
         start = _cut(sound, last, -1, least, most, cost) if after else None

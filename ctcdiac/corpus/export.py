@@ -9,7 +9,7 @@ from typing import Any
 
 from ..errors import InputError, check_number
 from ..files import creating
-from ..languages import get_orthography
+from ..languages import get_language
 from ..manifest import Manifest, Row
 from ..manifest.folder import Folder, write_transcript
 from ..manifest.subtitles import is_subtitles
@@ -42,7 +42,7 @@ def export_job(
 ) -> Counter[str]:
     """`ctcdiac export`. Returns the counts that docs/export.md lists, such as "rows", "rejected" and "clips"."""
     job, output, corrections = Path(job), Path(output), list(corrections)
-    manifest, orthography = job_manifest(job), get_orthography(read_settings(job)["options"]["language"])
+    manifest, language = job_manifest(job), get_language(read_settings(job)["options"]["language"])
     format = format or {".ctm": "ctm", ".textgrid": "textgrid"}.get(output.suffix.lower(), "manifest")
     cutting = _given(layout=layout, min_seconds=min_seconds, max_seconds=max_seconds)
     for name, value in _given(min_confidence=min_confidence, min_match=min_match).items():
@@ -52,8 +52,8 @@ def export_job(
     target, suffixes = manifest, OTHER_SUFFIXES.get(format) or _own_suffixes(manifest)
     if isinstance(manifest, Folder) and format in TEXT_FORMATS:
         target = replace(manifest, ignores_subtitles=spoken)
-        transcript = target.lone_transcript()
-        suffixes += (transcript.suffix.lower(),) if transcript else ()
+        transcript = (audio := manifest.lone_recording()) and target.transcript(audio)
+        suffixes = (transcript.suffix.lower(), *suffixes) if transcript else suffixes
         is_folder = not transcript or transcript.suffix.lower() != output.suffix.lower()
     check_suffix(output, suffixes, f"this is the {format} export of {manifest.path.name}")
     counts = Counter(rows=0, corrected=0, failed=0)
@@ -69,7 +69,7 @@ def export_job(
                 counts.update(kept=1)  # a transcription replaces no transcript
                 yield number, item._replace(text=None)
                 continue
-            if reason := _bar(item, format, min_confidence, min_match).fault(item):
+            if reason := _bar(item, format, min_confidence, min_match).fault(item, language):
                 counts.update(rejected=1)
                 if not keep_rejected:
                     rejected.add(number, item, reason)
@@ -79,7 +79,7 @@ def export_job(
     with creating(output) as scratch, rejecting(output, scratch, is_folder, keep_rejected) as rejected:
         items = (item for _, item in passing(rejected))
         if format == "clips":
-            cutter = Cutter(orthography, **cutting, **_given(min_confidence=min_confidence))
+            cutter = Cutter(language.orthography, **cutting, **_given(min_confidence=min_confidence))
             # This also refuses an unfinished job, or a bad correction, before any audio is read.
             total = sum(item.record.get("seconds", 0) for item in read_marked(manifest, job, corrections))
             counts.update(cutter.write(passing(rejected), scratch, rejected, total))

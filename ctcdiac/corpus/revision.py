@@ -1,5 +1,6 @@
 """Check a reviewer's texts, and put them into a row's record."""
 
+import math
 import re
 from difflib import SequenceMatcher
 from functools import lru_cache
@@ -8,7 +9,7 @@ from unicodedata import is_normalized, normalize
 
 from ..manifest import Row
 from ..orthography import Orthography, Unit
-from .records import Record, locate
+from .records import Record, later_results, locate
 
 
 class Correction(NamedTuple):
@@ -22,7 +23,8 @@ class Correction(NamedTuple):
 def revise(record: Record, lines: list[Correction], is_checked: bool, orthography: Orthography) -> Record:
     """`record` with the corrections, oldest first, in its `pred_text`, `words` and `spoken`.
 
-    A letter that a person decided on has confidence 1, and so has its word. In a checked row they all do.
+    A letter that a person decided on has confidence 1, and so has its word, unless more was said than was typed. In a
+    checked row they all do.
     """
     text = record["pred_text"]
     units = orthography.split(text)
@@ -65,6 +67,18 @@ def legal_forms(letter: str, decomposed: bool, orthography: Orthography) -> tupl
 
 def is_decomposed(text: str) -> bool:
     return is_normalized("NFD", text) and len(normalize("NFC", text)) < len(text)
+
+
+def says_more(word: Record, orthography: Orthography) -> bool:
+    """Whether a word was said in more letters than it has, as a number is. The page cannot correct the others."""
+    said = word.get("spoken") or word["text"]
+    return said != word["text"] and len(orthography.slots(said)) > len(orthography.slots(word["text"]))
+
+
+def untyped_confidence(word: Record, letters: list[Record]) -> float:
+    """A word's confidence, but for the doubt of these `letters`."""
+    sure = math.prod(letter["confidence"] for letter in letters)
+    return round(min(word["confidence"] / sure, 1.0), 4) if sure else word["confidence"]
 
 
 def _characters(text: str) -> list[str]:
@@ -117,6 +131,8 @@ def _with_forms(
     for start, end, word in locate(record["pred_text"], record["words"]):
         letters = [revised(letter, start + a, start + b) for a, b, letter in locate(word["text"], word["letters"])]
         new = revised(word, start, end) | {"letters": letters}
+        if not is_checked and new["confidence"] > word["confidence"] and says_more(word, orthography):
+            new["confidence"] = untyped_confidence(word, [x for x in word["letters"] if x not in letters])
         words.append(_with_spoken(new, word["text"], orthography))
     return record | {"pred_text": "".join(pieces), "words": words}
 
@@ -133,14 +149,19 @@ def _with_spoken(word: Record, old_text: str, orthography: Orthography) -> Recor
             continue
         for before, after, index in zip(old[i:i_end], new[i:i_end], slots[j:j_end], strict=False):
             options = orthography.split(orthography.strip(forms[index]))[0].written
-            if before.reading != after.reading and after.reading < len(options):
+            # An abbreviation's letters never had the marks of the words that it stands for.
+            if after.reading != before.reading == said[index].reading and after.reading < len(options):
                 forms[index] = options[after.reading] or forms[index]
     return word | {"spoken": "".join(forms)}
 
 
 def _reworded(record: Record, revised: list[Record], source: Row, orthography: Orthography) -> Record:
-    """A free text's `pred_text` and `words`. Words with other letters share the time of those they replace."""
+    """A free text's `pred_text` and `words`. Words with other letters share the time of those they replace.
+
+    Each of those has the number of its `rewording`, and `is_timed` if that time holds all of their sound and no other.
+    """
     old, known = record["words"], set(record["pred_text"].split())
+    extra = later_results(record).get("extra", [])
     text = source.text if "\n" in record["pred_text"] else re.sub(r"\s*[\r\n]\s*", " ", source.text.strip())
     new = [word if word in known else _legal_word(word, source, orthography) for word in text.split()]
     bare = [orthography.strip(word["text"]) for word in old], list(map(orthography.strip, new))
@@ -160,12 +181,22 @@ def _reworded(record: Record, revised: list[Record], source: Row, orthography: O
             heard = [word for word in old[i:i_end] if word["heard"]]
             start, end = (heard[0]["start"], heard[-1]["end"]) if heard else (before, after)
             step = (end - start) / (j_end - j)
+            is_unread = (
+                i < i_end and not heard and any(map(_is_unread, old[max(i - 1, 0) : i] + old[i_end : i_end + 1]))
+            )
+            is_mixed = any(map(_is_unread, old[i:i_end])) or any(before <= x["start"] < after for x in extra)
+            fields = {"confidence": 1.0, "heard": not is_unread, "letters": []}
+            fields |= {"rewording": j, "is_timed": bool(heard) and not is_mixed}
             for k, typed in enumerate(new[j:j_end]):
                 times = {"start": start + k * step, "end": start + (k + 1) * step}
-                spoken = {"spoken": typed} if any("spoken" in word for word in old) else {}
-                words.append({"text": typed, **times, "confidence": 1.0, "heard": True, "letters": [], **spoken})
+                spoken = {"spoken": "" if is_unread else typed} if any("spoken" in word for word in old) else {}
+                words.append({"text": typed, **times, **fields, **spoken})
     texts = (word["text"] for word in words)
     return {"pred_text": re.sub(r"\S+", lambda _: next(texts), text), "words": words}
+
+
+def _is_unread(word: Record) -> bool:
+    return not word["heard"] and any(map(str.isalnum, word["text"]))
 
 
 def _legal_word(word: str, source: Row, orthography: Orthography) -> str:

@@ -11,10 +11,12 @@ from unicodedata import normalize
 
 from ..errors import InputError
 from ..files import creating
+from ..languages import Language
 from ..manifest.json_rows import json_line
+from ..spoken.transcript import read_transcript
 from .corrections import Marked
 from .paths import path_from
-from .records import Record, later_results
+from .records import Record, later_results, locate
 
 MIN_MATCH = 0.9
 UNREAD_RUN = 3  # words in a row, which are a passage and no slip of the model's
@@ -25,7 +27,7 @@ class Bar(NamedTuple):
     min_match: float
     refuses_passages: bool  # in a long row, a whole paragraph can differ and hardly lower the match
 
-    def fault(self, item: Marked) -> str | None:
+    def fault(self, item: Marked, language: Language) -> str | None:
         """Why a row is set aside, if it is. A reviewer's word counts for more than the model's figures."""
         record = item.record
         if item.text is None:
@@ -42,7 +44,12 @@ class Bar(NamedTuple):
         match = results.get("match", round(heard / max(sum(len(word["letters"]) for word in words), 1), 4))
         if match < self.min_match:
             return f"its match of {match:g} is under {self.min_match:g}"
-        return _passage(words, results.get("extra", [])) if self.refuses_passages else None
+        if not (self.refuses_passages and _passage(words, extra := results.get("extra", []))):
+            return None
+        typed = read_transcript(record["pred_text"], language, None)  # slow, so only now
+        unsaid = {word.offset for word in typed if word.may_be_unsaid}
+        located = locate(record["pred_text"], words)
+        return _passage([word for start, _, word in located if word["heard"] or start not in unsaid], extra)
 
 
 def _is_reworded(item: Marked) -> bool:

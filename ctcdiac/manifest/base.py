@@ -25,9 +25,11 @@ AUDIO_COLUMNS = (
     *("file_path", "file", "wav_filename", "wav_path", "wav_file", "wav"),
 )
 TEXT_COLUMNS = ("text", "sentence", "transcription", "transcript", "normalized_text")
+VIDEO_SUFFIXES = (".avi", ".m4v", ".mkv", ".mov")
 AUDIO_SUFFIXES = (
     *(".3gp", ".aac", ".aif", ".aifc", ".aiff", ".amr", ".au", ".caf", ".flac", ".m4a", ".m4b", ".mka", ".mp2"),
     *(".mp3", ".mp4", ".oga", ".ogg", ".opus", ".sph", ".w64", ".wav", ".wave", ".webm", ".wma"),
+    *VIDEO_SUFFIXES,
 )
 PREVIEW = 100  # How many lines or rows are looked at to tell what a manifest is.
 

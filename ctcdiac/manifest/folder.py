@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..files import PARTIAL, read_text
-from .base import AUDIO_SUFFIXES, Manifest, Row
+from .base import AUDIO_SUFFIXES, VIDEO_SUFFIXES, Manifest, Row
 from .subtitles import SUBTITLE_SUFFIXES, Subtitles, is_subtitles
 
 CLIPS_MARKER = ".ctcdiac-clips"  # in a folder of exported clips, which is no part of the corpus that it lies in
@@ -60,11 +60,11 @@ class Folder(Manifest):
             raise InputError(f"it could be {names}: name the right one {audio.stem}{found[0].suffix}")
         return found[0] if found else audio.with_suffix(".txt")
 
-    def lone_transcript(self) -> Path | None:
-        """The transcript, if there is only one recording."""
+    def lone_recording(self) -> Path | None:
+        """The recording, if there is only one and it has a text."""
         match list(islice(self, 2)):
             case [Row(content={"audio_filepath": name})]:
-                return self.transcript(self.folder / name)
+                return self.folder / name
         return None
 
     def _subtitles_in_languages(self, folder: Path) -> dict[str, list[Path]]:
@@ -114,13 +114,20 @@ def write_transcript(destination: Path, original: Path, text: str) -> None:
 
 
 def _audio_files(folder: Path) -> Iterator[Path]:
-    # Hidden files include the "._clip.wav" that macOS leaves in archives.
-    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+    entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+    names = (os.path.splitext(entry.name) for entry in entries)
+    # A video is passed over if its sound was taken out into a file of the same name.
+    taken = {
+        stem for stem, suffix in names if suffix.lower() in AUDIO_SUFFIXES and suffix.lower() not in VIDEO_SUFFIXES
+    }
+    for entry in entries:
+        # Hidden files include the "._clip.wav" that macOS leaves in archives.
         if entry.name.startswith(".") or entry.name.endswith(PARTIAL):
             continue
         path = Path(entry.path)
         if not entry.is_dir():
-            if path.suffix.lower() in AUDIO_SUFFIXES:
+            suffix = path.suffix.lower()
+            if suffix in AUDIO_SUFFIXES and not (suffix in VIDEO_SUFFIXES and path.stem in taken):
                 yield path
         # A link back up would never end.
         elif not (folder.resolve().is_relative_to(path.resolve()) or (path / CLIPS_MARKER).exists()):

@@ -10,8 +10,11 @@ import soxr
 from fake_corpus import BARE, FRAME, RATE, SENTENCES, ctcdiac, load_rows, save_audio, save_rows, speak, start
 
 from ctcdiac.audio import load_audio
+from ctcdiac.audio.word_times import Levels
 from ctcdiac.corpus import export_job
+from ctcdiac.corpus.cuts import plan
 from ctcdiac.manifest import read_manifest
+from ctcdiac.orthography.arabic import ARABIC
 
 UNREAD, ADDED = "خسف زحف غضن طحن", "صَفَحَ ظَفِرَ خَشِيَ"
 OUT = Path("out.jsonl")
@@ -164,6 +167,36 @@ def test_the_text_is_spoken_and_has_the_corrections():
     assert texts()[0] == "ثَلَاثَةُ آلَافٍ عُمَرَ."
     assert Path("said/book.txt").read_text("utf-8").split() == " ".join(texts()).split()
     assert [line.split()[4] for line in Path("said.ctm").read_text("utf-8").splitlines()] == " ".join(texts()).split()
+
+
+def reworded(old, new):
+    (record,) = load_rows(OUT)
+    return [save_rows(Path("fix.jsonl"), [record | {"text": record["pred_text"].replace(old, new)}])]
+
+
+def test_no_cut_falls_between_a_reviewers_new_words():
+    book([voiced(text) for text in SENTENCES], " ".join(BARE))
+    old, new = f"{SENTENCES[0].split()[-1]} {SENTENCES[1].split()[0]}", "صَفَحَ ظَفِرَ"
+    export_job(OUT, "clips", format="clips", corrections=reworded(old, new), min_seconds=0.1, max_seconds=2.5)
+    assert texts() and all(("صَفَحَ" in text) == ("ظَفِرَ" in text) for text in texts())
+    export_job(OUT, "long", format="clips", corrections=reworded(old, new))
+    assert any(new in text for text in texts("long"))
+
+
+@pytest.mark.parametrize("said", [[], [ADDED]])
+def test_words_that_a_reviewer_adds_have_no_time_and_get_no_clip(said):
+    book([voiced(text, held=0.4) for text in (SENTENCES[0], *said, *SENTENCES[1:])])
+    export_job(OUT, "clips", format="clips", corrections=reworded(SENTENCES[1], f"طَحَنَ {SENTENCES[1]}"))
+    assert "طَحَنَ" not in " ".join(texts()) and ("doubtful words", "طَحَنَ") in left_out()
+
+
+def test_a_prefix_that_was_typed_apart_stays_with_its_word():
+    decibels = np.full(400, -80.0)
+    decibels[50:150] = decibels[154:190] = decibels[194:300] = -20
+    spans = [("كَتَبَ", 0.5, 1.5, 1), ("وَ", 1.54, 1.9, 1), ("سَلَّمَ", 1.94, 3, 0.1)]
+    words = [dict(zip(("text", "start", "end", "confidence"), span, strict=True), heard=True) for span in spans]
+    stretches = plan({"words": words, "extra": []}, Levels(decibels, 0.01), ARABIC, 0.5, 15, 0.5)
+    assert not any(stretch.text.endswith("وَ") for stretch in stretches if not stretch.reason)
 
 
 def test_a_job_of_the_first_release_is_cut_too():

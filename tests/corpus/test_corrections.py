@@ -168,6 +168,35 @@ def test_new_marks_reach_a_word_that_was_said_in_other_letters():
     assert revised("بَاباً", "بَابا", ARABIC, spoken="بَابًا")["spoken"] == "بَابا"
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "said", "expected"),
+    [
+        ("د.", "دُ.", "الدُّكْتُورُ", "الدُّكْتُورُ"),
+        ("بِـ50", "بُـ50", "بِخَمْسِينَ", "بُخَمْسِينَ"),
+        ("وَلَاتُلْقُوا", "وَلَاتَلْقُوا", "وَلَا تُلْقُوا", "وَلَا تَلْقُوا"),
+        ("ىُحْيِى", "ىَحْيِى", "يُحْيِي", "يَحْيِي"),
+    ],
+)
+def test_only_the_letter_that_had_the_marks_gets_the_new_ones(old, new, said, expected):
+    assert revised(old, new, ARABIC, spoken=said)["spoken"] == expected
+
+
+def test_correcting_a_prefix_leaves_the_doubt_of_its_number():
+    letters = [{"text": "بِـ", "confidence": 0.5}]
+    word = {"letters": letters, "confidence": 0.2, "spoken": "بِخَمْسِينَ"}
+    assert revised("بِـ50", "بُـ50", ARABIC, **word)["words"][0]["confidence"] == 0.4
+
+
+def test_mending_a_word_of_an_unread_passage_does_not_make_it_said():
+    said, row = " ".join(SENTENCES), {"path": "long.wav", "text": f"{' '.join(BARE)} خسف زحف غضن"}
+    save_audio(Path("long.wav"), speak(said))
+    OUT.unlink()
+    Path("out.jsonl.job").unlink()
+    ctcdiac("batch", save_rows(Path("corpus.jsonl"), [row]), "-o", OUT)
+    (item,) = marked(free_line(f"{said} خسفه زحف غضن"))
+    assert item.record["spoken"] == said and not item.record["words"][-3]["heard"]
+
+
 @pytest.mark.parametrize("code", LANGUAGES)
 @pytest.mark.parametrize("form", ["NFC", "NFD"])
 def test_every_reading_that_the_page_offers_is_accepted(code, form):

@@ -379,6 +379,21 @@ def test_what_was_said_shows_where_its_letters_differ(context, job):
     expect(tab.role("dialog")).to_contain_text("Said as ثَلَاثَةُ")
 
 
+def test_a_doubtful_number_or_abbreviation_is_a_doubt(context, job):
+    [row] = load_rows(rewritten(job, "3 بِـ50 د. 7 كُتُبٍ"))
+    for word, spoken in zip(row["words"], ["ثَلَاثَةُ", "بِخَمْسِينَ", "الدُّكْتُورُ", "سَبْعَةُ"], strict=False):
+        word |= {"spoken": spoken, "confidence": 0.95 if word["text"] == "7" else 0.3}
+    tab = Tab(context, save_rows(job, [row]))
+    expect(tab.find("#saved")).to_contain_text("3 doubts left")
+    for word in row["words"][:3]:
+        tab.press("n")
+        expect(tab.role("dialog")).to_contain_text(f"Said as {word['spoken']}")
+    tab.press("Escape")
+    tab.correct("ك", "كَ")
+    (line,) = load_rows(tab.save())
+    assert (line["text"], line["picked"]) == (row["pred_text"].replace("كُ", "كَ"), {"2": "كَ"})
+
+
 @pytest.mark.parametrize("colours", [{}, {"color_scheme": "dark"}, {"forced_colors": "active"}])
 def test_a_doubt_shows_in_a_ligature_and_in_any_colours(context, job, colours):
     def picture(doubtful):

@@ -40,7 +40,7 @@ def test_through_batch_review_and_export(tmp_path, kind):
     assert [row["pred_text"] for row in load_rows(out)] == SENTENCES
     assert out.stat().st_size < 8000  # a clip alone has 30,000 bytes
     assert ctcdiac("review", out) == 0
-    assert (tmp_path / "out.html").read_text("utf-8").count('"audio": "') == 4
+    assert (tmp_path / "out.html").read_text("utf-8").count('id="sound-') == 4
 
     assert ctcdiac("export", out, "-o", tmp_path / "marked.parquet") == 0
     assert parquet.read_schema(tmp_path / "marked.parquet").equals(parquet.read_schema(manifest), check_metadata=True)

@@ -80,6 +80,19 @@ def test_a_passage_does_not_hide_in_a_long_row():
     assert not export_job("job.jsonl", "kept.jsonl", min_match=0.9)["rejected"]
 
 
+def test_a_speakers_name_and_a_tag_are_no_passage():
+    save_audio(Path("long.wav"), np.concatenate([speak(text) for text in SENTENCES]))
+    text = f"{UNREAD}: {BARE[0]} {BARE[1]} [{UNREAD}] {BARE[2]} {BARE[3]}"
+    ctcdiac("batch", save_rows(Path("long.jsonl"), [{"path": "long.wav", "text": text}]), "-o", "job.jsonl")
+    export_job("job.jsonl", "new.jsonl", spoken=True)
+    assert [row["text"] for row in load_rows(Path("new.jsonl"))] == [" ".join(SENTENCES)]
+
+
+def test_an_export_of_no_corrections_says_that_it_is_empty(capsys):
+    assert ctcdiac("export", OUT, "-o", "few.jsonl", "--format", "corrected") == 3
+    assert "It is empty" in capsys.readouterr().err
+
+
 def test_the_second_file_is_never_overwritten(capsys):
     for _ in range(2):
         export_job(OUT, "new.jsonl")

@@ -190,7 +190,9 @@ def test_a_stopped_job_leaves_no_worker_and_resumes(tmp_path, how):
     rows = load_rows(manifest)
     os.mkfifo(tmp_path / "stuck.wav")  # a worker waits on it for ever
     save_rows(manifest, [*rows[:4], *[rows[0] | {"audio_filepath": "stuck.wav"}] * 4])
-    with start("batch", manifest, "-o", out, "--workers", 2, start_new_session=True) as job:
+    # A shell makes what it runs in the background ignore Ctrl-C.
+    options = {"start_new_session": True, "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+    with start("batch", manifest, "-o", out, "--workers", 2, **options) as job:
         while job.poll() is None and not (out.exists() and out.read_bytes().count(b"\n") == 4):
             time.sleep(0.01)
         assert len(psutil.Process(job.pid).children()) == 2

@@ -1,10 +1,12 @@
 from pathlib import Path
 
+import av
 import numpy as np
 import pytest
-from fake_corpus import BARE, SENTENCES, ctcdiac, load_rows, save_audio, speak
+from fake_corpus import BARE, RATE, SENTENCES, ctcdiac, load_rows, save_audio, speak
 
 from ctcdiac import InputError
+from ctcdiac.audio import load_audio
 from ctcdiac.manifest import read_manifest
 from ctcdiac.manifest.subtitles import Subtitles
 
@@ -80,10 +82,33 @@ def test_through_batch_and_export(name, template, source):
     Path("in", name).write_text(template.format(*BARE), "utf-8")
     alone = Path(f"marked{name[-4:]}")
     assert ctcdiac("batch", source, "-o", "out.jsonl") == 0
-    for options in ["new"], [alone], ["said", "--spoken"]:
+    for options in ["new"], [alone], ["said", "--spoken"], ["said.txt", "--spoken"]:
         assert ctcdiac("export", "out.jsonl", "-o", *options) == 0
     assert Path("new", name).read_text("utf-8") == alone.read_text("utf-8") == template.format(*SENTENCES)
     assert Path("said/talk.txt").read_text("utf-8").replace("-", "").split() == " ".join(SENTENCES).split()
+    assert Path("said.txt").read_bytes() == Path("said/talk.txt").read_bytes()
+
+
+def test_a_wrong_extension_is_told_the_transcripts(capsys):
+    Path("in/talk.vtt").write_text(VTT.format(*BARE), "utf-8")
+    ctcdiac("batch", "in/talk.wav", "-o", "out.jsonl")
+    assert ctcdiac("export", "out.jsonl", "-o", "new.srt") == 1
+    assert "name it new.vtt" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("name", ["in/talk.mkv", "in/talk.MOV"])
+def test_a_video_is_a_recording_unless_its_sound_lies_beside_it(name):
+    Path("in/talk.srt").write_text(SRT.format(*BARE), "utf-8")
+    with av.open(name, "w") as video:
+        stream = video.add_stream("pcm_s16le", RATE, layout="mono")
+        frame = av.AudioFrame.from_ndarray(load_audio("in/talk.wav", RATE)[None], format="flt", layout="mono")
+        frame.rate = RATE
+        video.mux(stream.encode(frame) + stream.encode(None))
+    assert [row.audio.name for row in read_manifest("in")] == ["talk.wav"]
+    Path("in/talk.wav").unlink()
+    assert [row.audio.name for row in read_manifest("in")] == [Path(name).name]
+    assert ctcdiac("batch", name, "-o", "out.jsonl") == ctcdiac("export", "out.jsonl", "-o", "new.srt") == 0
+    assert Path("new.srt").read_text("utf-8") == SRT.format(*SENTENCES)
 
 
 def test_which_file_is_the_transcript():

@@ -9,7 +9,7 @@ from itertools import accumulate, pairwise
 from ...languages import Language
 from ...orthography import Unit
 from ..records import Record, later_results, locate
-from ..revision import is_decomposed, legal_forms
+from ..revision import is_decomposed, legal_forms, says_more, untyped_confidence
 
 MARGIN = 0.08  # seconds played before a word
 LONGEST_TAIL = 4.0  # and after it: a held syllable may outlast the word's stated end
@@ -51,6 +51,8 @@ class Clips:
                 words[-1]["unheard"] = True
             if (said := word.get("spoken")) and self._letters(said) != self._letters(word["text"]):
                 words[-1]["spoken"] = said
+            if says_more(word, self.orthography):
+                self._add_doubt(word, listed[first:last])
         clip = {"units": listed, "words": words, "seconds": record["seconds"], "confidence": record["confidence"]}
         if "match" in results:
             clip["match"] = results["match"]
@@ -69,6 +71,12 @@ class Clips:
         if letter.get("confidence", 1) < 1:
             described["confidence"] = letter["confidence"]
         return described | ({"readings": letter["readings"]} if letter.get("readings") else {})
+
+    def _add_doubt(self, word: Record, units: list[Record]) -> None:
+        """The doubt of letters that were said and not typed goes on a digit, or on the start of an abbreviation."""
+        digits = [unit for unit in units if "bare" not in unit and unit["text"].isalnum()]
+        if digits or self.orthography.strip(word["text"]) == word["text"]:
+            (digits or units)[0]["confidence"] = untyped_confidence(word, word["letters"])
 
     def _letters(self, text: str) -> str:
         return "".join(filter(str.isalnum, self.orthography.strip(text)))

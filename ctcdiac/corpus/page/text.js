@@ -14,7 +14,7 @@ function make(tag, className, ...children) {
 const inScript = (tag, text, className = "") =>
   Object.assign(make(tag, `script ${className}`, text), { dir: data.direction, lang: data.lang });
 
-// A spot is what the cursor stands on: a letter, or a word that has none, such as a number.
+// A spot is what the cursor stands on: a letter, or a word that has none, or a doubtful number.
 const DOUBTFUL = 0.9, VERY_DOUBTFUL = 0.6;
 const PASSAGE_WORDS = 40;
 const formOf = (unit) => unit.picked ?? unit.text;
@@ -41,7 +41,7 @@ function addText(clip) {
     Object.assign(word, { passage, followsUnheard: previous?.unheard });
     previous = word;
     word.units = clip.units.slice(word.first, word.end);
-    word.spots = word.units.filter((unit) => unit.bare);
+    word.spots = word.units.filter((unit) => unit.bare || unit.confidence < DOUBTFUL);
     if (!word.spots.length) word.spots = word.units.slice(0, 1);
     for (const spot of word.spots) Object.assign(spot, { word, clip });
   }
