@@ -143,14 +143,16 @@ def _with_spoken(word: Record, old_text: str, orthography: Orthography) -> Recor
         return word
     old, new, said = orthography.slots(old_text), orthography.slots(word["text"]), orthography.split(word["spoken"])
     slots, forms = [index for index, unit in enumerate(said) if unit.letter], [unit.text for unit in said]
+    is_abbreviation = len(slots) > len(old) and orthography.strip(old_text) == old_text
     matcher = SequenceMatcher(None, [unit.letter for unit in old], [said[index].letter for index in slots])
     for _, i, i_end, j, j_end in matcher.get_opcodes():
         if i_end - i != j_end - j:
             continue
         for before, after, index in zip(old[i:i_end], new[i:i_end], slots[j:j_end], strict=False):
             options = orthography.split(orthography.strip(forms[index]))[0].written
-            # An abbreviation's letters never had the marks of the words that it stands for.
-            if after.reading != before.reading == said[index].reading and after.reading < len(options):
+            if is_abbreviation and before.reading != said[index].reading:  # the letter never had that one's marks
+                continue
+            if before.reading != after.reading and after.reading < len(options):
                 forms[index] = options[after.reading] or forms[index]
     return word | {"spoken": "".join(forms)}
 

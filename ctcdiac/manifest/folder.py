@@ -115,11 +115,7 @@ def write_transcript(destination: Path, original: Path, text: str) -> None:
 
 def _audio_files(folder: Path) -> Iterator[Path]:
     entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
-    names = (os.path.splitext(entry.name) for entry in entries)
-    # A video is passed over if its sound was taken out into a file of the same name.
-    taken = {
-        stem for stem, suffix in names if suffix.lower() in AUDIO_SUFFIXES and suffix.lower() not in VIDEO_SUFFIXES
-    }
+    videos = _spoken_videos([os.path.splitext(entry.name) for entry in entries])
     for entry in entries:
         # Hidden files include the "._clip.wav" that macOS leaves in archives.
         if entry.name.startswith(".") or entry.name.endswith(PARTIAL):
@@ -127,8 +123,16 @@ def _audio_files(folder: Path) -> Iterator[Path]:
         path = Path(entry.path)
         if not entry.is_dir():
             suffix = path.suffix.lower()
-            if suffix in AUDIO_SUFFIXES and not (suffix in VIDEO_SUFFIXES and path.stem in taken):
+            if path.stem in videos if suffix in VIDEO_SUFFIXES else suffix in AUDIO_SUFFIXES:
                 yield path
         # A link back up would never end.
         elif not (folder.resolve().is_relative_to(path.resolve()) or (path / CLIPS_MARKER).exists()):
             yield from _audio_files(path)
+
+
+def _spoken_videos(names: list[tuple[str, str]]) -> set[str]:
+    """The stems that make a video a recording: it has a text, and its sound was not taken out into another file."""
+    texts = {stem for stem, suffix in names if suffix.lower() in (".txt", *SUBTITLE_SUFFIXES)}
+    sounds = set(AUDIO_SUFFIXES) - set(VIDEO_SUFFIXES)
+    taken = {stem for stem, suffix in names if suffix.lower() in sounds}
+    return (texts | {os.path.splitext(stem)[0] for stem in texts}) - taken

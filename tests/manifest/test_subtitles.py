@@ -106,6 +106,7 @@ def test_a_video_is_a_recording_unless_its_sound_lies_beside_it(name):
         video.mux(stream.encode(frame) + stream.encode(None))
     assert [row.audio.name for row in read_manifest("in")] == ["talk.wav"]
     Path("in/talk.wav").unlink()
+    Path("in/holiday.mov").touch()
     assert [row.audio.name for row in read_manifest("in")] == [Path(name).name]
     assert ctcdiac("batch", name, "-o", "out.jsonl") == ctcdiac("export", "out.jsonl", "-o", "new.srt") == 0
     assert Path("new.srt").read_text("utf-8") == SRT.format(*SENTENCES)
