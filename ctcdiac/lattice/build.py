@@ -10,6 +10,7 @@ from ..languages import get_language
 from ..lexicon import Entry, as_lexicon
 from ..orthography import Orthography, Unit
 from ..orthography.base import check_string
+from ..runtime.jit import new
 from ..vocabulary import Vocabulary
 from .branches import NO_WEIGHTS, Fork, add_branches, spell_branch
 from .graph import ARC, Graph, Units
@@ -24,7 +25,6 @@ Prior = Callable[[str], np.ndarray]
 
 MAX_CHARACTERS = 2_000_000
 
-_new = tuple.__new__  # half the time of a record's own constructor, which shows on a short clip
 _NO_ARCS = np.empty(0, ARC)
 _LEAST_WEIGHT = -30.0  # a lexicon's reading stands even if the prior gives it no chance
 
@@ -57,7 +57,7 @@ class Lattice:
         joined = self._joined
         if self.chain and not len(joined.arcs):
             arcs, has_filler = join(*self.chain)
-            joined = _new(Graph, (arcs, *joined[1:]))
+            joined = new(Graph, (arcs, *joined[1:]))
             joined = self._joined = joined._replace(has_filler=True) if has_filler else joined
         return joined
 
@@ -65,7 +65,8 @@ class Lattice:
     def graph(self) -> Graph:
         """For the searches."""
         if self._graph is None:
-            self._graph = _new(Graph, (separate_repeats(self.joined.arcs, self.width), *self.joined[1:]))
+            joined = self.joined
+            self._graph = new(Graph, (separate_repeats(joined.arcs, self.width), *joined[1:]))
         return self._graph
 
 
@@ -99,7 +100,7 @@ def build_lattice(
         raise InputError(f"vocab must be a ctcdiac.Vocabulary, got {type(vocab).__name__}")
     speller = get_speller(vocab, get_language(language).orthography)
     ids, inventory = speller.encode(text, complete=complete)
-    units = _new(Units, (ids, inventory.kinds, inventory.forms, inventory.form_bounds))
+    units = new(Units, (ids, inventory.kinds, inventory.forms, inventory.form_bounds))
     weights, offset = NO_WEIGHTS, 0.0
     if prior is not None:
         weights, offset = unit_weights(prior(text) if callable(prior) else prior, units, speller.orthography)
@@ -117,19 +118,19 @@ def build_lattice(
         arcs, stems = merge_pieces(arcs, speller.trie, boundaries.filler)
     graph = (
         arcs,
+        weights,
         stems,
         units,
         inventory.written,
         speller.columns,
         speller.spellings,
-        weights,
         offset,
         has_filler,
         tolerant,
         entries,
         vocab.tokens,
     )
-    return Lattice(_new(Graph, graph), chain if is_chain else None)
+    return Lattice(new(Graph, graph), chain if is_chain else None)
 
 
 def _fork(entry: Entry, units: list[Unit], speller: Speller, weights: np.ndarray) -> Fork:

@@ -48,7 +48,7 @@ def choice_graph(
     arcs, stems = merge_pieces(arcs, speller.trie, boundaries.filler) if speller.trie else (arcs, arcs[:0])
     units = Units(ids, inventory.kinds, inventory.forms, inventory.form_bounds)
     arcs, columns = separate_repeats(arcs, len(vocab)), speller.columns
-    return Graph(arcs, stems, units, inventory.written, columns, speller.spellings, NO_WEIGHTS, 0.0, True, True), firsts
+    return Graph(arcs, NO_WEIGHTS, stems, units, inventory.written, columns, speller.spellings, 0.0, True, True), firsts
 
 
 @lru_cache(maxsize=1 << 10)

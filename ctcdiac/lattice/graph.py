@@ -74,12 +74,12 @@ class Columns(NamedTuple):
 
 class Graph(NamedTuple):
     arcs: np.ndarray  # of ARC
+    weights: np.ndarray  # [units, readings] the prior, with each unit's best at 0; empty without one
     stems: np.ndarray  # of ARC
     units: Units
     written: tuple[Unit, ...]  # [kinds] the same forms, as strings
     columns: Columns
     spellings: tuple[str, ...]  # [tokens] the letters, marks and spaces that each writes
-    weights: np.ndarray  # [units, readings] the prior, with each unit's best at 0; empty without one
     weight_offset: float  # what was taken from the prior to put them there
     has_filler: bool
     tolerant: bool  # words may be skipped, and are judged

@@ -13,7 +13,7 @@ def code_points(text: str) -> bytes:
 
 
 def as_text(codes: np.ndarray) -> str:
-    return utf_32_le_decode(codes.data, "surrogatepass")[0]
+    return utf_32_le_decode(codes, "surrogatepass")[0]  # type: ignore[arg-type]
 
 
 def write(units: Units, readings: np.ndarray) -> str:

@@ -1,13 +1,17 @@
 """Numba's compiler, tuned for our kernels through private names. If any is gone, its usual one is used."""
 
 import gc
+from functools import partial
 from typing import Any
 
+from llvmlite import ir
+from numba.core import cgutils, types
 from numba.core.codegen import CPUCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.compiler_machinery import register_pass
 from numba.core.cpu import CPUContext
 from numba.core.lowering import Lower
+from numba.core.pythonapi import PythonAPI
 from numba.core.typed_passes import NativeLowering, NopythonRewrites
 from numba.core.untyped_passes import InlineClosureLikes
 
@@ -16,11 +20,33 @@ _REPLACED = CPUCodeLibrary._optimize_final_module, CPUCodeLibrary._finalize_fina
 _NEEDLESS = InlineClosureLikes, NopythonRewrites  # kernels have no closures, comprehensions or array expressions
 
 
+class _QuickCalls(PythonAPI):
+    """How arrays pass between Python and a kernel."""
+
+    def to_native_value(self, kind: Any, value: Any) -> Any:
+        """Python holds an argument throughout the call. Only one that the result could be a view of needs an owner."""
+        if isinstance(kind, types.Array) and f"array({kind.dtype}," not in str(self.context.fndesc.restype):
+            return PythonAPI(self.context.subtarget(enable_nrt=False), self.builder).to_native_value(kind, value)
+        return super().to_native_value(kind, value)
+
+    def unserialize(self, pickled: Any) -> Any:
+        """Unpickle a constant once. Numba would call Python for the class of each array that is returned."""
+        if not isinstance(pickled, ir.GlobalVariable):
+            return super().unserialize(pickled)
+        kept = cgutils.add_global_variable(self.module, self.pyobj, "unpickled")
+        kept.linkage, kept.initializer = "internal", self.get_null_object()
+        with cgutils.if_unlikely(self.builder, cgutils.is_null(self.builder, self.builder.load(kept))):
+            self.builder.store(super().unserialize(pickled), kept)
+        self.incref(constant := self.builder.load(kept))
+        return constant
+
+
 class _ForSize(Lower):
     def pre_lower(self) -> None:
         """Our loops make a few turns each. Unrolled, they are slower to compile and no quicker to run."""
         super().pre_lower()
         self.function.attributes.add("optsize")
+        self.context.get_python_api = partial(_QuickCalls, self.context)
 
 
 @register_pass(mutates_CFG=True, analysis_only=False)

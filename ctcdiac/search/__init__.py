@@ -15,7 +15,7 @@ from .best import best_result
 from .extra import match_and_extra
 from .inputs import as_matrix, read_frames
 from .kernels.prefix import likeliest_texts
-from .mismatch import check_heard, in_long_runs, judge_words, result_along, unweighted_path
+from .mismatch import LONG_RUN, check_heard, in_long_runs, judge_words, result_along, unweighted_path
 from .posterior import posteriors, settle_fillers
 from .pruning import good_path
 from .words import build_tokens, build_words, readings_along
@@ -122,9 +122,10 @@ def posterior_decode(  # type: ignore[misc]
     steps, heard = judge_words(frames, graph, path)
     if min_heard and heard is not None:
         check_heard(frames, graph, heard, min_heard)
-    score, table, readings, said, is_whole = posteriors(frames, graph, path, steps, prune)
-    frames = frames._replace(log_probs=frames.log_probs[:, :0].copy())  # only their number is needed from here on
-    words = partial(build_words, graph, steps, frame_duration, len(frames.log_probs), posteriors=table)
+    score, table, readings, said, gaps = posteriors(frames, graph, path, steps, prune)
+    rows = frames.rows
+    del frames  # an hour's copy of the log-probabilities is large
+    words = partial(build_words, graph, steps, frame_duration, len(log_probs), posteriors=table)
     summed = table.copy() if graph.entries else table
     if revise:
         slots = graph.units.field("is_slot") > 0
@@ -132,12 +133,12 @@ def posterior_decode(  # type: ignore[misc]
         table[slots], readings[slots] = revised if isinstance(revised, tuple) else (revised, np.argmax(revised, axis=1))
     for entry in graph.entries:  # letter by letter, two whole readings could be mixed
         table[entry.units], readings[entry.units] = summed[entry.units], entry.likeliest(summed[entry.units])
-    if not is_whole:
+    if gaps >= LONG_RUN:
         unread = in_long_runs(graph, said)
         readings[unread] = graph.units.field("typed")[unread]
     if min_confidence:
         doubtful = (table[np.arange(len(table)), readings] < min_confidence) | ~said
         readings[doubtful] = graph.units.field("typed")[doubtful]
-    match = None if heard is None else partial(match_and_extra, graph, frames.rows, heard, readings, frame_duration)
+    match = None if heard is None else partial(match_and_extra, graph, rows, heard, readings, frame_duration)
     tokens = partial(build_tokens, graph, steps, frame_duration)
     return Result(write(graph.units, readings), score, partial(words, readings), match, tokens)

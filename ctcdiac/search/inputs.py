@@ -8,7 +8,7 @@ from ..errors import InputError, check_duration, check_number
 from ..lattice import Lattice
 from ..lattice.graph import Graph
 from ..lattice.prior import are_probabilities
-from ..runtime.jit import in_place
+from ..runtime.jit import in_place, new
 from .kernels.frames import ROW, SPIKE, Frames, survey, with_filler
 from .kernels.simd import LANES
 from .kernels.softmax import log_softmax
@@ -70,13 +70,12 @@ def in_single_precision(log_probs: np.ndarray) -> np.ndarray:
 def read_frames(log_probs: np.ndarray, graph: Graph) -> Frames:
     """Survey a matrix from `as_matrix`."""
     columns, length = graph.columns, len(log_probs)
-    frames = Frames(log_probs, np.empty(length + 1, ROW), np.empty(length * columns.letterless + 1, SPIKE))
-    if not survey(frames[:], columns[:]):
-        frames = Frames(normalize(log_probs), *frames[1:])
-        survey(frames[:], columns[:])
+    rows, spikes = np.empty(length + 1, ROW), np.empty(length * columns.letterless + 1, SPIKE)
+    if not survey((log_probs, rows, spikes), columns[:]):
+        survey((log_probs := normalize(log_probs), rows, spikes), columns[:])
     if graph.has_filler:
-        return Frames(with_filler(frames.log_probs, frames.rows["greedy"][:-1], columns.blank), *frames[1:])
-    return frames
+        log_probs = with_filler(log_probs, rows["greedy"], columns.blank)
+    return new(Frames, (log_probs, rows, spikes))
 
 
 def normalize(logits: np.ndarray, scale: float = 1.0) -> np.ndarray:

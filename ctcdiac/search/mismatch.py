@@ -5,10 +5,11 @@ from functools import partial
 import numpy as np
 
 from ..errors import AlignmentError
+from ..lattice.branches import NO_WEIGHTS
 from ..lattice.graph import ARC, SPACE, SPELLED, Graph, is_weighed_by_prior
 from ..lattice.text import as_text
 from ..result import Result
-from ..runtime.jit import copy_record, in_place
+from ..runtime.jit import copy_record, in_place, new
 from .extra import count_letters, match_and_extra
 from .kernels.evidence import judge
 from .kernels.frames import Frames
@@ -18,7 +19,7 @@ from .words import build_tokens, build_words, readings_along
 
 # In letters. A few common words can be found in any text, and a short clip with a whole book is likely a mistake.
 _LEAST_PASSAGE, _LEAST_CHAPTER = 12, 100
-_LONG_RUN = 3  # words
+LONG_RUN = 3  # words
 
 
 def unweighted_path(frames: Frames, graph: Graph) -> np.ndarray:
@@ -26,7 +27,7 @@ def unweighted_path(frames: Frames, graph: Graph) -> np.ndarray:
     if graph.tolerant and len(graph.weights):
         arcs = np.empty(len(graph.arcs), ARC)
         _unweigh(graph.arcs, arcs)
-        graph = graph._replace(arcs=arcs, weights=graph.weights[:0])
+        graph = new(Graph, (arcs, NO_WEIGHTS, *graph[2:]))
     return good_path(frames, graph)
 
 
@@ -71,12 +72,12 @@ def check_heard(frames: Frames, graph: Graph, heard: np.ndarray, least: float) -
 
 
 def in_long_runs(graph: Graph, said: np.ndarray) -> np.ndarray:
-    """Which units lie in a run of `_LONG_RUN` or more unheard words. A word with nothing to spell does not count."""
+    """Which units lie in a run of `LONG_RUN` or more unheard words. A word with nothing to spell does not count."""
     sounds = graph.units.field("sound")
     words, is_spelled = (sounds == SPACE).cumsum(), sounds == SPELLED
     is_heard = np.bincount(words, said & is_spelled) > 0
     is_unheard, runs = (np.bincount(words, is_spelled) > 0) & ~is_heard, is_heard.cumsum()
-    return (is_unheard & (np.bincount(runs, is_unheard) >= _LONG_RUN)[runs])[words]
+    return (is_unheard & (np.bincount(runs, is_unheard) >= LONG_RUN)[runs])[words]
 
 
 @in_place

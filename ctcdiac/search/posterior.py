@@ -7,7 +7,7 @@ import numpy as np
 
 from ..errors import AlignmentError
 from ..lattice.graph import ARC, EMPTY, SKIP, SPELLED, Graph, Units, count_parts, part_of
-from ..runtime.jit import copy_record, helper, in_place, inline, kernel, signed, unsigned
+from ..runtime.jit import copy_record, helper, in_place, inline, kernel, new, signed, unsigned
 from .kernels.forward_backward import BAND, Limits, as_factors, sum_paths
 from .kernels.frames import IMPOSSIBLE, Frames
 
@@ -23,7 +23,7 @@ class Posteriors(NamedTuple):
     table: np.ndarray  # [units, readings] for a unit that was not said, the prior's, or the reading that was typed
     readings: np.ndarray  # [units] the likeliest
     said: np.ndarray  # [units]
-    is_whole: bool  # all that the model can spell was said
+    gaps: int  # runs of spelled units that were not said; each unheard word has one or more
 
 
 def posteriors(frames: Frames, graph: Graph, path: np.ndarray, heard: np.ndarray, prune: bool) -> Posteriors:
@@ -38,7 +38,7 @@ def posteriors(frames: Frames, graph: Graph, path: np.ndarray, heard: np.ndarray
                 reach = min(reach, room // len(rows)) // 2
             room = max(_MOST_CELLS, room + room // 8)
         if found[0] >= IMPOSSIBLE * len(rows):
-            return Posteriors(found[0] + graph.weight_offset, *found[1:])
+            return new(Posteriors, (found[0] + graph.weight_offset, *found[1:]))
     raise AlignmentError("every reading that the prior allows has probability zero in these log_probs")
 
 
@@ -64,8 +64,8 @@ def _sum(
         band.first, band.end = 0, numbers[-1] + 1
     limits = whole if is_exact else min(room, whole), reach, is_exact  # type: ignore[assignment]
     score, flows = sum_paths(factors, blank, settled[:count], bands, limits, None, log)
-    table, readings, said, is_whole = _share_out(settled[:count], flows, arcs, heard, stems, units, weights)
-    return score + skipped, table, readings, said, is_whole
+    table, readings, said, gaps = _share_out(settled[:count], flows, arcs, heard, stems, units, weights)
+    return score + skipped, table, readings, said, gaps
 
 
 @in_place
@@ -167,7 +167,7 @@ def _share_out(
     stems: np.ndarray,
     units: Units,
     weights: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, bool]:
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
     ids, kinds, _, form_bounds = units
     count, width = len(ids), form_bounds.shape[1] - 1
     table, readings, said = np.empty((count, width)), np.empty(count, np.int64), np.empty(count, np.bool_)
@@ -185,10 +185,11 @@ def _share_out(
             part = part_of(arc, stems, back)
             if part.reading >= 0:
                 table[part.unit, unsigned(part.reading)] += flows[index]
-    is_whole = True
+    gaps, in_gap = 0, False
     for unit in range(count):
         total, best, kind = 0.0, 0, kinds[ids[unit]]
-        is_whole &= said[unit] or kind.sound != SPELLED
+        is_missing = kind.sound == SPELLED and not said[unit]
+        gaps, in_gap = gaps + (is_missing and not in_gap), is_missing
         for reading in range(width):
             if not said[unit]:
                 table[unit, reading] = math.exp(weights[unit, reading]) if len(weights) else reading == kind.typed
@@ -197,4 +198,4 @@ def _share_out(
         for reading in range(width):
             table[unit, reading] /= total
         readings[unit] = best
-    return table, readings, said, is_whole
+    return table, readings, said, gaps
