@@ -20,6 +20,7 @@ from .unit_graph import Tokens, unit_graph
 
 _NO_MARK = "\0"  # stands for <nodiac> in a spelling
 _LONGEST_STACK = 6  # a letter and its marks, for every order of them to be tried
+_ID = np.dtype("i4")
 _LETTERS = ("Ll", "Lu", "Lt", "Lo")
 
 
@@ -80,7 +81,7 @@ class Speller:
         """The id of each unit of `text`, and an inventory that holds them all."""
         if not complete:  # bare text, whose characters have all been met, never leaves compiled code
             inventory = self.inventory
-            ids = np.empty(len(text), "i4")
+            ids = np.empty(len(text), _ID)
             if look_up(code_points(text), inventory.by_code_point, ids):
                 return ids, inventory
         units = self.orthography.split(text)

@@ -24,7 +24,10 @@ class _QuickCalls(PythonAPI):
     """How arrays pass between Python and a kernel."""
 
     def to_native_value(self, kind: Any, value: Any) -> Any:
-        """Python holds an argument throughout the call. Only one that the result could be a view of needs an owner."""
+        """Python holds an argument throughout the call, so it needs an owner only if the result may be a view of it.
+
+        That is judged by type: a kernel must not return an argument's `view` as another dtype.
+        """
         if isinstance(kind, types.Array) and f"array({kind.dtype}," not in str(self.context.fndesc.restype):
             return PythonAPI(self.context.subtarget(enable_nrt=False), self.builder).to_native_value(kind, value)
         return super().to_native_value(kind, value)
@@ -43,8 +46,8 @@ class _QuickCalls(PythonAPI):
 
 class _ForSize(Lower):
     def pre_lower(self) -> None:
-        """Our loops make a few turns each. Unrolled, they are slower to compile and no quicker to run."""
         super().pre_lower()
+        # Our loops make a few turns each. Unrolled, they are slower to compile and no quicker to run.
         self.function.attributes.add("optsize")
         self.context.get_python_api = partial(_QuickCalls, self.context)
 

@@ -6,8 +6,8 @@ from ..lattice import Lattice
 from ..lattice.text import as_text
 from ..result import Result
 from .inputs import normalize, read_frames
-from .kernels.paths import STEP, path_score
-from .kernels.viterbi_chain import NOT_LOG_PROBS, decode_chain
+from .kernels.paths import path_score
+from .kernels.viterbi_chain import FOUND, NOT_LOG_PROBS, decode_chain
 from .mismatch import result_along
 from .pruning import EXACT_FRAMES, best_path
 from .words import build_tokens, build_words
@@ -30,17 +30,16 @@ def best_result(log_probs: np.ndarray, lattice: Lattice, frame_duration: float) 
 def best_in_chain(log_probs: np.ndarray, lattice: Lattice, frame_duration: float) -> Result | None:
     """None if the lattice cannot be laid out as a chain, or if its text fits very badly."""
     forms, columns, length = lattice.units[2:], lattice.columns[:], len(log_probs)
-    steps = np.empty(2 * length + 4, STEP)
-    first, codes, score = decode_chain(log_probs, lattice.chain, forms, columns, steps)
-    if first == NOT_LOG_PROBS:
-        first, codes, score = decode_chain(normalize(log_probs), lattice.chain, forms, columns, steps)
-    if first < 0:
+    outcome, steps, codes, score = decode_chain(log_probs, lattice.chain, forms, columns)
+    if outcome == NOT_LOG_PROBS:
+        outcome, steps, codes, score = decode_chain(normalize(log_probs), lattice.chain, forms, columns)
+    if outcome != FOUND:
         return None
     text = as_text(codes)
     return Result(
         text,
         score + lattice.weight_offset,
-        lambda: build_words(lattice.joined, steps[first:], frame_duration, length, None, None, text),
+        lambda: build_words(lattice.joined, steps, frame_duration, length, None, None, text),
         None,
-        lambda: build_tokens(lattice.joined, steps[first:], frame_duration),
+        lambda: build_tokens(lattice.joined, steps, frame_duration),
     )

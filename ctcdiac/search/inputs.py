@@ -21,7 +21,7 @@ _HALVES = np.arange(1 << 16, dtype="u2").view("f2").astype("f4")
 def as_matrix(log_probs: Any, lattice: Lattice, frame_duration: float) -> np.ndarray:
     """Check a search's arguments. Returns one type of array, so that each kernel is compiled once."""
     if type(log_probs) is np.ndarray and type(lattice) is Lattice and type(frame_duration) is float:
-        is_ready = log_probs.shape[1:] == (lattice.width,) and log_probs.dtype == _SINGLE and log_probs.flags.carray
+        is_ready = log_probs.shape[1:] == (lattice.width,) and log_probs.dtype is _SINGLE and log_probs.flags.carray
         if is_ready and 0.001 <= frame_duration <= _SHORT / (len(log_probs) + 1):  # the calls below show on a clip
             return log_probs
     if not isinstance(lattice, Lattice):

@@ -72,7 +72,7 @@ def _guess(sweep: Sweep, graph: Graph, spike_weight: float) -> Path | None:
     """A short clip that fits its text needs no corridor."""
     if len(sweep.frames.log_probs) > _GUESS_FRAMES:
         return None
-    path = sweep(graph.arcs, Pruning(spike_weight, _GUESSED_REGRET))
+    path = sweep(graph.arcs, Pruning(spike_weight, ceiling=_GUESSED_REGRET))
     return path if path.regret <= _GUESSED_REGRET else None
 
 

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import ctcdiac
@@ -73,6 +74,16 @@ def test_compiling_leaves_the_garbage_collector_as_it_was(was_enabled):
         assert kernel(eval("lambda: 1"))() == 1 and gc.isenabled() == was_enabled
     finally:
         gc.enable()
+
+
+def test_a_view_that_a_kernel_returns_keeps_its_argument_alive():
+    tail, whole = kernel(eval("lambda pair: (0, pair[1][pair[0][0] :])")), np.arange(4.0)
+    tail((np.array([2]), whole.copy()))
+    alone = sys.getrefcount(whole)
+    part = tail((np.array([2]), whole))[1]
+    assert (sys.getrefcount(whole), part.tolist()) == (alone + 1, [2, 3])
+    del part
+    assert sys.getrefcount(whole) == alone
 
 
 def test_a_kernel_with_no_source_file_still_compiles():

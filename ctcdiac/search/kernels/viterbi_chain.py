@@ -33,10 +33,10 @@ from .chain import (
     new_chain,
 )
 from .frames import ROW, SPIKE, Frames, sums_to_one, survey
-from .paths import path_score, path_text
+from .paths import STEP, path_score, path_text
 from .simd import LANES, above, gather, least, load, shift_in, splat, store
 
-NOT_FOUND, NOT_LOG_PROBS = -1, -2
+FOUND, NOT_FOUND, NOT_LOG_PROBS = range(3)
 
 _BAND = record(low="i4", high="i4", origin="i8")  # the positions worked on at one time, and where position 0 would lie
 _LAST_CEILING = 20_000.0  # beyond this, single precision is too coarse for marks
@@ -51,19 +51,19 @@ class History(NamedTuple):
 
 @kernel
 def decode_chain(
-    log_probs: np.ndarray, text: tuple, forms: tuple[np.ndarray, np.ndarray], columns: Columns, steps: np.ndarray
-) -> tuple[int, np.ndarray, float]:
-    """The first of the `steps` or else a failure, the code points and the score, given `join`'s arguments.
+    log_probs: np.ndarray, text: tuple, forms: tuple[np.ndarray, np.ndarray], columns: Columns
+) -> tuple[int, np.ndarray, np.ndarray, float]:
+    """The outcome, the steps, the code points and the score, given `join`'s arguments.
 
-    `steps` needs room for twice the frames, and four. It is one call because, on a clip, several would take longer
-    than the search.
+    It is one call because, on a clip, several would take longer than the search.
     """
     (length, width), (ids, kinds, unit_arcs, weights, boundaries), no_codes = log_probs.shape, text, forms[0]
+    steps = np.empty(2 * length + 4, STEP)
     if length and not sums_to_one(log_probs, signed(0)):  # logits are sent back before any work
-        return NOT_LOG_PROBS, no_codes, 0.0
+        return NOT_LOG_PROBS, steps, no_codes, 0.0
     (arcs, has_filler), (blank, _, letterless, _) = join(ids, kinds, unit_arcs, weights, boundaries), columns
     if has_filler:
-        return NOT_FOUND, no_codes, 0.0
+        return NOT_FOUND, steps, no_codes, 0.0
     rows = np.empty(length + 1, ROW)
     frames = log_probs, rows, np.empty(length * letterless + 1, SPIKE)
     # The text ends with an empty arc, and perhaps a delimiter beside it. That is a position which paths may leave out.
@@ -79,18 +79,18 @@ def decode_chain(
     needed = lay_tokens(chain, last + 1 + has_delimiter, blank)
     mark_count, states, on_spikes = lay_marks(inner, chain, last + 1)
     if not states or needed > length + 2:
-        return NOT_FOUND, no_codes, 0.0
+        return NOT_FOUND, steps, no_codes, 0.0
     if not survey(frames, columns):
-        return NOT_LOG_PROBS, no_codes, 0.0
+        return NOT_LOG_PROBS, steps, no_codes, 0.0
 
     history = new_history(length, (length + 1) * (len(chain.tokens) + LANES), states)
     ends = last, last + has_delimiter
     end = sweep(frames, chain, (mark_count, on_spikes), history, ends, 1, _LAST_CEILING)
     if end < 0:
-        return NOT_FOUND, no_codes, 0.0
+        return NOT_FOUND, steps, no_codes, 0.0
     first = trace(frames, inner, chain, history, (0, length), (end, READY), steps)[0]
     steps = steps[first:]
-    return first, path_text(steps, arcs, arcs[:0], (ids, kinds, *forms), weights), path_score(rows, arcs, steps)
+    return FOUND, steps, path_text(steps, arcs, arcs[:0], (ids, kinds, *forms), weights), path_score(rows, arcs, steps)
 
 
 @helper
