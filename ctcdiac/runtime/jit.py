@@ -35,7 +35,7 @@ def kernel(function: Callable[..., Any], **options: Any) -> Any:
     """
     if not COMPILED:
         return np.errstate(all="ignore")(function)
-    compiled = numba.njit(function, nogil=True, **_OPTIONS, **options)
+    compiled = numba.njit(function, nogil=True, **_OPTIONS | options)
     with suppress(Exception):  # there is nowhere to write, or Numba has changed: each process then compiles
         from .jit_cache import KernelCache
 
@@ -43,6 +43,11 @@ def kernel(function: Callable[..., Any], **options: Any) -> Any:
     with suppress(AttributeError):
         compiled.add_overload = partial(_with_our_records, compiled.add_overload)
     return compiled
+
+
+def vector_kernel(function: Callable[..., Any], **options: Any) -> Any:
+    """A kernel with long loops, as a network's are. Compiled for size, they are five times slower."""
+    return kernel(function, pipeline_class=None, **options)
 
 
 def _with_our_records(add_overload: Callable[[Any], None], compiled: Any) -> None:
