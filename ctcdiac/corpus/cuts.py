@@ -107,6 +107,8 @@ def _judge(
             typed.append(_Said(word, typed=word.text))
         elif typed:
             typed[-1].typed += word.text
+            if typed[-1].word.heard and not word.text.strip(".,;:!?،؛؟…"):  # many type a space before these
+                typed[-1].word.spoken += word.text
     runs = [list(run) for _, run in groupby(typed, lambda item: item.word.heard)]
     said, unread = [_Said(word, "extra") for word in extra], []
     for index, run in enumerate(runs):

@@ -19,10 +19,10 @@ _SIGNS = re.escape("".join(sign for sign in ANYWHERE if len(sign) == 1 and sign 
 _DOTTED = "|".join(re.escape(sign) for sign in ANYWHERE | AFTER_A_NUMBER if len(sign) > 1 and not sign.isalpha())
 _PREFIX = "[وف]?(?:لل|[بك]?ال|[بكل])?"
 _PARTS = re.compile(
-    rf"(?P<footnote>(?<=[{_LETTER}.,])[\[(]\d+[\])])"
+    rf"(?P<markup>(?<=[{_LETTER}.,])[\[(]\d+[\])]|</?[a-zA-Z]+/?>)"  # a footnote's number, or HTML
     rf"|(?P<prefix>(?<![{_LETTER}]){_PREFIX}|)(?P<unit>[%٪$€£]?)(?P<digits>(?:^-)?\d+(?:[.,:/-]\d+)*)"
     rf"|(?P<sign>(?:{_DOTTED})(?![{_LETTER}])|[{_SIGNS}])|(?P<letters>[{_LETTER}](?:{_INVISIBLE}*[{_LETTER}])*)"
-    rf"|.[^\d\[({_SIGNS}{_LETTER}]*",
+    rf"|.[^\d\[(<{_SIGNS}{_LETTER}]*",
     re.ASCII | re.DOTALL,
 )
 _FEMININE = re.compile(r"(ة|ات|سنين|ليال)\W*$")
@@ -90,7 +90,7 @@ def _cut(word: str, context: Context, *style: bool) -> tuple[list[_Run | list[Fo
             is_opening = bool(names) and (style[0] or found[0] in OPENINGS - ALSO_WORDS)
             part = [_Run(spellings(typed, *style), _unmarked(typed, dict.fromkeys(names, 0.0), ""), is_opening)]
         else:
-            part = [[Form(typed, "" if found["footnote"] else "".join(map(_audible, own)), ())]]
+            part = [[Form(typed, "" if found["markup"] else "".join(map(_audible, own)), ())]]
         parts += part
         follows_number = bool(found["digits"])
     return parts, is_sign
