@@ -48,6 +48,7 @@ COMMANDS = {
     "review job.jsonl": "{clips} clips",
     "export job.jsonl -o marked.jsonl": "{clips} clips",
     "export job.jsonl --format textgrid -o grids": "{clips} clips",
+    "export job.jsonl --format clips -o voice": "{clips} clips",
     "evaluate clips.jsonl": "{clips} clips",
     "evaluate reference.txt output.txt": "{words:,} words",
     "train clips.jsonl --start built-in --no-tune-encoder --epochs 1 -o model": "{clips} clips",

@@ -257,3 +257,9 @@ def test_a_killed_export_leaves_no_set_and_the_next_one_clears_up():
         process.kill()
     assert process.returncode == -signal.SIGKILL and not folder.exists()
     assert export_job(OUT, folder, format="clips")["clips"] == len(list(Path().glob("clips*/wavs/*"))) == 4
+
+
+def test_punctuation_typed_after_a_space_stays_in_the_clip():
+    book(text=" ؟ ".join(BARE) + " ؟")
+    assert ctcdiac("export", OUT, "--format", "clips", "-o", "clips") == 0
+    assert texts() == [f"{sentence}؟" for sentence in SENTENCES]
