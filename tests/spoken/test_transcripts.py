@@ -158,6 +158,20 @@ def test_a_number_that_fits_no_form_is_given_in_the_models_own_words():
     assert decode("دَفَعَ مِلْيُونَ دِينَارٍ", "دفع 1 000 000 دينار").spoken == "دَفَعَ مِلْيُونَ دِينَارٍ"
 
 
+@pytest.mark.parametrize(
+    ("typed", "likelier", "rival"),
+    [
+        ("في 13 من عمره", "الثالثة عشرة", "الثالث عشر"),
+        ("القرن 13", "الثالث عشر", "الثالثة عشرة"),
+        ("مرة 1", "واحدة", "واحد"),
+        ("نحو 3 كتب", "ثلاثة", "ثلاث"),
+    ],
+)
+def test_grammar_weighs_the_genders_that_sound_alike(typed, likelier, rival):
+    costs = {form.text.strip(): form.cost for form in spoken_forms(typed.split())[1].parts[0]}
+    assert costs[likelier] < costs[rival]
+
+
 def test_digits_do_not_claim_any_speech():
     assert decode(SENTENCE, "1945").spoken == ""
     result = decode(f"قَالَ الرَّجُلُ لَهُمْ {SENTENCE}", "قال الرجل لهم 3")

@@ -35,7 +35,7 @@ class Context(NamedTuple):
     """What the words around a word say of it."""
 
     follows_number: bool = False
-    noun: str = ""  # the gender of the word before, if that has the article
+    noun: str = ""  # the gender of what the word before names, if the number may describe that
     counts_feminine: bool = False  # the word after looks feminine
     groups: int = 0  # how many words of three digits follow, as in 1 000 000
 
@@ -81,6 +81,8 @@ def _whole(digits: str, is_definite: bool, context: Context) -> list[Texts]:
     parts, ordinals, noun = _cardinal(value), _ordinals(value), context.noun
     for text in parts[-1] if not context.counts_feminine else ():  # a dropped ending makes the genders sound alike
         parts[-1][text] += _FEMININE_COST * bool(_FEMININE_UNIT.search(text))
+    for text in _words(_MASCULINE, value) if value in (1, 2) and noun == "feminine" else ():
+        parts[0][text] += _DISAGREEING
     disagrees = {text: bool(noun) and text.split()[0].endswith(("ة", "ى")) != (noun == "feminine") for text in ordinals}
     definite = {_definite(text): _DISAGREEING * wrong for text, wrong in disagrees.items()}
     if is_definite:

@@ -26,7 +26,7 @@ _PARTS = re.compile(
     re.ASCII | re.DOTALL,
 )
 _FEMININE = re.compile(r"(ة|ات|سنين|ليال)\W*$")
-_DEFINITE = re.compile(f"[وف]?(?:[بك]?ال|لل)[{_LETTER}]+?(ة|ات)?")
+_DEFINITE = re.compile(f"[وف]?(?:[بك]?ال|لل)[{_LETTER}]+")
 _GROUPS = re.compile(r"(\d{3}\b ?)*")
 _SEPARATORS = {"٫": ".", "٬": ",", "،": ","}
 
@@ -62,10 +62,13 @@ def _context(words: list[str], at: int) -> Context:
     before, word = words[at - 1] if at else "", words[at]
     if not any(map(str.isdecimal, word)):
         return Context(before[-1:].isdecimal())
-    noun, after = _DEFINITE.fullmatch(ARABIC.strip(before)), " ".join(words[at + 1 : at + 4])
-    gender = "" if not noun else "feminine" if noun[1] else "masculine"
+    before, after = ARABIC.strip(before), ARABIC.strip(" ".join(words[at + 1 : at + 4]))
+    is_age_or_hour = before in ("في", "سن") and not re.match("من (?!(ال)?عمر)", after)  # and not the day of a month
+    is_definite = bool(_DEFINITE.fullmatch(before))
+    is_feminine = is_age_or_hour or before.endswith(("ة", "ات") if is_definite else "ة")
+    gender = "feminine" if is_feminine else "masculine" * is_definite
     groups = len(_GROUPS.match(after)[0].split())  # type: ignore[index]
-    return Context(before[-1:].isdecimal(), gender, bool(_FEMININE.search(ARABIC.strip(after.split(" ")[0]))), groups)
+    return Context(before[-1:].isdecimal(), gender, bool(_FEMININE.search(after.split(" ")[0])), groups)
 
 
 @lru_cache(maxsize=1 << 15)
