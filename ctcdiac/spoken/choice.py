@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import compress
 
 import numpy as np
 
@@ -36,12 +37,15 @@ def choose_forms(transcript: list[Typed], log_probs: np.ndarray, vocab: Vocabula
     chosen = {at: transcript[at].parts for at in unheard}
     for at in unheard:  # it may have been said, or written by the model, as it was typed
         transcript[at].take_as_typed(orthography)
-    still = [at for at in unheard[onsets()[unheard] == _UNHEARD] if not transcript[at].has_digits]
+    is_heard = onsets() != _UNHEARD
+    still = [at for at in unheard if not (is_heard[at] or transcript[at].has_digits)]
     has_more = len(still) < sum(any(map(str.isalnum, word.text)) for word in transcript)  # or it is refused
+    # A tag goes whole or not at all. Otherwise one word of a short line would have it accepted with any speech.
+    said_tags = {word.tag for word in compress(transcript, is_heard)} | {None}
     for at in still:
         word = transcript[at]
         word.parts = chosen[at]
-        if word.may_be_unsaid and has_more and orthography.slots(" ".join(word.said)):
+        if (word.is_sign or word.tag not in said_tags) and has_more and orthography.slots(" ".join(word.said)):
             word.leave_out(orthography)
 
 

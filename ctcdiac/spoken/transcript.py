@@ -22,11 +22,11 @@ class Typed:
     offset: int
     parts: list[list[Form]]
     is_sign: bool
-    is_tag: bool
+    tag: int | None  # where the tag begins that it is a part of
 
     @property
     def may_be_unsaid(self) -> bool:
-        return self.is_sign or self.is_tag
+        return self.is_sign or self.tag is not None
 
     @property
     def said(self) -> list[str]:
@@ -66,11 +66,11 @@ def read_transcript(text: str, language: Language, lexicon: Lexicon | None) -> l
     found = list(re.finditer(r"\S+", text))
     words, orthography = [word[0] for word in found], language.orthography
     ways = language.spoken_forms(words) if language.spoken_forms else [_as_typed(word, orthography) for word in words]
-    in_tags = {at for tag in _TAG.finditer(text) for at in range(*tag.span())}
+    tags = {at: tag.start() for tag in _TAG.finditer(text) for at in range(*tag.span())}
     transcript = []
     for word, (parts, is_sign) in zip(found, ways, strict=True):
         parts = [_in_lexicon(forms, lexicon) for forms in parts] if lexicon else parts
-        transcript.append(Typed(word[0], word.start(), parts, is_sign, word.start() in in_tags))
+        transcript.append(Typed(word[0], word.start(), parts, is_sign, tags.get(word.start())))
     return transcript
 
 

@@ -145,9 +145,10 @@ def test_a_tag_that_was_said_is_marked():
     assert decode("قَالَ نَعَمْ شُكْرًا", "قال: نعم (شكرا)").text == "قَالَ: نَعَمْ (شُكْرًا)"
 
 
-def test_a_text_of_tags_alone_is_still_refused_with_other_speech():
+@pytest.mark.parametrize("typed", ["(شخظ غزفق)", "شخظ الحديقة غزفق ضطظ:"])
+def test_a_text_of_tags_alone_is_still_refused_with_other_speech(typed):
     with pytest.raises(AlignmentError):
-        decode(SENTENCE, "(شخظ غزفق)")
+        decode(SENTENCE, typed)
 
 
 def test_a_number_that_fits_no_form_is_given_in_the_models_own_words():
