@@ -117,7 +117,7 @@ class Result:
         """Everything, ready for JSON."""
         figures = {"score": self.score, "confidence": self.confidence, "match": self.match}
         parts = {"words": _plain(self.words), "extra": _plain(self.extra), "tokens": [*map(_fields, self.tokens)]}
-        return {"text": self.text, **figures, **parts}
+        return {"text": self.text, "spoken": self.spoken, **figures, **parts}
 
     def _matched(self) -> Match:
         match = self._match

@@ -79,7 +79,8 @@ def read_frames(log_probs: np.ndarray, graph: Graph) -> Frames:
 
 
 def normalize(logits: np.ndarray, scale: float = 1.0) -> np.ndarray:
-    """The log-softmax of `scale` times a matrix from `as_matrix`. Anything but logits is an error."""
+    """The log-softmax of `scale` times a matrix. Anything but logits is an error."""
+    logits = in_single_precision(logits)
     if (width := logits.shape[1]) < LANES:
         refuse_probabilities(logits)
         return normalize(np.pad(logits, [(0, 0), (0, LANES)], constant_values=-np.inf), scale)[:, :width].copy()

@@ -245,6 +245,11 @@ def test_a_glitch_padding_or_a_picture_does_not_spoil_an_mp3(tmp_path):
         assert len(load_audio(content, RATE)) / RATE == pytest.approx(seconds, abs=0.3)
 
 
+def test_what_follows_a_glitch_in_an_mp3_keeps_its_time(tmp_path):
+    data = write(tmp_path / "a.mp3", sweep(4, 48000)).read_bytes()
+    assert len(load_audio(damaged(data, "zeros", 0.04), RATE)) / RATE == pytest.approx(4, abs=0.05)
+
+
 def test_a_webm_that_was_cut_short_gives_what_it_holds(tmp_path):
     data = write(tmp_path / "a.webm", sweep(4, 48000)).read_bytes()
     samples = load_audio(data[: len(data) // 2], RATE)

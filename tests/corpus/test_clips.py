@@ -96,9 +96,10 @@ def test_so_is_the_first_or_last_word_of_an_unread_sentence(sentence):
 def test_lengths_are_kept_to_and_a_sentence_end_is_preferred():
     book([voiced(sentence) for sentence in SENTENCES], f"{BARE[0]} {BARE[1]} . {BARE[2]} {BARE[3]}")
     export_job(OUT, "clips", format="clips", max_seconds=5.5)
-    assert texts() == [" ".join(SENTENCES[:2]), " ".join(SENTENCES[2:])]
+    halves = [" ".join(SENTENCES[:2]) + ".", " ".join(SENTENCES[2:])]
+    assert texts() == halves
     export_job(OUT, "long", format="clips", min_seconds=4)
-    assert texts("long") == [" ".join(SENTENCES)]
+    assert texts("long") == [" ".join(halves)]
     export_job(OUT, "short", format="clips", min_seconds=0.5, max_seconds=1.2)
     assert texts("short") == [SENTENCES[0], SENTENCES[2]]  # the others have no pause in them
 

@@ -29,6 +29,7 @@ def test_each_token_has_its_frames_times_and_score(search, tolerant):
     ]
     assert result.tokens == expected
     assert pickle.loads(pickle.dumps(result)).tokens == expected
+    assert result.to_dict()["spoken"] == result.spoken == result.text
     assert result.to_dict()["tokens"][1] == dataclasses.asdict(result.tokens[1])
 
 

@@ -30,7 +30,10 @@ register_model(Vector)(lambda manager, type_: models.PrimitiveModel(manager, typ
 
 
 def _llvm(emit: Callable[..., Any], result: Any, *parameters: Any) -> tuple[Any, Callable[..., Any]]:
-    """`emit` gets a builder and the arguments, with a pointer in place of each contiguous array."""
+    """`emit` gets a builder and the arguments, with a pointer in place of each array."""
+    arrays = [kind for kind in parameters if isinstance(kind, types.Array)]
+    if any(kind.layout != "C" for kind in arrays) or (arrays and arrays[0].dtype != types.float32):
+        raise TypeError(f"the array must be contiguous and of float32, got {arrays}")
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         values = [
