@@ -20,7 +20,7 @@ _UNITS = {n: ARABIC.strip(stem).replace("أ", "ا") for n, stem in enumerate(STE
 # What each word adds, or multiplies by. This list is not made from the package's grammar.
 VALUES = {
     "واحدة?|الحادية?": 1,
-    "اثن[تاين]{1,3}": 2,
+    "اثنت?(ان?|ين?)": 2,
     **{f"(ال)?{stem}{'ي?' * (n == 8)}ة?": n for n, stem in _UNITS.items()},
     **{f"(ال)?{stem}[وي]ن": 10 * n if n < 10 else 20 for n, stem in _UNITS.items()},
     **{f"{stem}ما?ئة": 100 * n for n, stem in _UNITS.items()},

@@ -173,6 +173,11 @@ def test_grammar_weighs_the_genders_that_sound_alike(typed, likelier, rival):
     assert costs[likelier] < costs[rival]
 
 
+def test_a_round_ten_agrees_with_either_gender():
+    costs = {form.text.strip(): form.cost for form in spoken_forms(["سن", "60"])[1].parts[0]}
+    assert costs["الستين"] == costs["ستين"]
+
+
 def test_digits_do_not_claim_any_speech():
     assert decode(SENTENCE, "1945").spoken == ""
     result = decode(f"قَالَ الرَّجُلُ لَهُمْ {SENTENCE}", "قال الرجل لهم 3")

@@ -12,7 +12,7 @@ Texts = dict[str, float]
 
 LARGEST = 10**12 - 1
 _LONGEST = 20  # characters
-_UNUSUAL, _DISAGREEING, _FEMININE_COST = 2.0, 4.0, 3.0  # nats
+_UNUSUAL, _RARE, _DISAGREEING, _FEMININE_COST = 2.0, 6.0, 4.0, 3.0  # nats
 
 # Where a place has several words, they differ in case or gender.
 _MASCULINE = "صفر واحد اثنين,اثنان ثلاثة أربعة خمسة ستة سبعة ثمانية تسعة عشرة"
@@ -83,20 +83,27 @@ def _whole(digits: str, is_definite: bool, context: Context) -> list[Texts]:
         parts[-1][text] += _FEMININE_COST * bool(_FEMININE_UNIT.search(text))
     for text in _words(_MASCULINE, value) if value in (1, 2) and noun == "feminine" else ():
         parts[0][text] += _DISAGREEING
-    disagrees = {text: bool(noun) and text.split()[0].endswith(("ة", "ى")) != (noun == "feminine") for text in ordinals}
-    definite = {_definite(text): _DISAGREEING * wrong for text, wrong in disagrees.items()}
+    definite = {_definite(text): _DISAGREEING * (_gender(text) not in ("", noun or _gender(text))) for text in ordinals}
+    counted = {_definite(text): cost for text, cost in parts[0].items()}
     if is_definite:
-        return [_row(map(_definite, parts[0])) | definite, *parts[1:]]
+        return [counted | definite, *parts[1:]]
     if len(parts) == 1:
-        others = [*ordinals, ordinals[0] + "ا"] if 0 < value <= 10 else []  # the last numbers a list
-        others += [" ".join(words[0] for words in one_by_one)] * (len(digits) > 2 or digits[0] == "0")
-        if noun and ordinals:
-            parts[0] = (
-                _row(others, cost=3 * _UNUSUAL) | _row(map(_definite, parts[0]), cost=_UNUSUAL) | definite | parts[0]
-            )
-        else:
-            parts[0] = _row([*others, *definite], cost=_UNUSUAL) | parts[0]
+        # The article is hard to hear, and an ordinal seldom lacks it. With an alef, one numbers a list.
+        bare = _row([*ordinals, ordinals[0] + "ا"], cost=_RARE) if 0 < value <= 10 else {}
+        spelled = [" ".join(words[0] for words in one_by_one)] * (len(digits) > 2 or digits[0] == "0")
+        others = _dearer(counted, _UNUSUAL) if value < 100 else {}
+        parts[0] = bare | _row(spelled, cost=_UNUSUAL) | others | _dearer(definite, _UNUSUAL * (not noun)) | parts[0]
     return parts
+
+
+def _gender(ordinal: str) -> str:
+    """A round ten has none."""
+    first = ordinal.split()[0]
+    return "" if first.endswith(("ين", "ون")) else "feminine" if first.endswith(("ة", "ى")) else "masculine"
+
+
+def _dearer(texts: Texts, cost: float) -> Texts:
+    return {text: own + cost for text, own in texts.items()}
 
 
 def _group(value: int, context: Context) -> Texts:

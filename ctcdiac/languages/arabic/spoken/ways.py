@@ -26,7 +26,7 @@ _PARTS = re.compile(
     re.ASCII | re.DOTALL,
 )
 _FEMININE = re.compile(r"(ة|ات|سنين|ليال)\W*$")
-_DEFINITE = re.compile(f"[وف]?(?:[بك]?ال|لل)[{_LETTER}]+")
+_DEFINITE = re.compile(f"[وف]?(?:[بك]?ال|لل)(?!ل?ه$)[{_LETTER}]+")
 _GROUPS = re.compile(r"(\d{3}\b ?)*")
 _SEPARATORS = {"٫": ".", "٬": ",", "،": ","}
 
