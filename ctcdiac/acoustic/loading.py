@@ -20,23 +20,24 @@ def load_model(model: Any = None, *, language: str | Orthography = "ar", device:
     """Load an acoustic model.
 
     Args:
-        model: None for the built-in model; a folder from `ctcdiac train`; a Hugging Face CTC model as a hub
+        model: None or "built-in"; a folder from `ctcdiac train`; a Hugging Face CTC model as a hub
             name, a folder, a pipeline, a model or `(model, processor)`; or your own `AcousticModel`.
         language: Chooses the built-in model, or an MMS model's adapter unless `model` ends in `:adapter`.
         device: By default a GPU if there is one, and a loaded model stays where it is.
     """
     if hasattr(model, "vocabulary"):
         return _checked(model)
+    is_built_in = model is None or (isinstance(model, str) and model == "built-in")
     with _LOADING:
-        return _load(built_in_folder(language) if model is None else model, get_language(language), device)
+        return _load(built_in_folder(language) if is_built_in else model, get_language(language), device)
 
 
 def built_in_folder(language: str | Orthography) -> Path:
     if folder := get_language(language).model:
         return folder
     raise ModelError(
-        f"there is no built-in model for {get_language(language).orthography.name}: pass a CTC model that writes its "
-        "marks (a folder, or a hub name such as facebook/mms-1b-all), or train one with `ctcdiac train`"
+        f"there is no built-in model for {get_language(language).orthography.name}: pass a CTC model that can write "
+        "the text (a folder, or a hub name such as facebook/mms-1b-all), or train one with `ctcdiac train`"
     )
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import InputError
+from ..errors import AlignmentError, InputError
 from ..languages import get_language
 from ..lexicon import Entry, as_lexicon
 from ..orthography import Orthography, Unit
@@ -13,7 +13,7 @@ from ..orthography.base import check_string
 from ..runtime.jit import new
 from ..vocabulary import Vocabulary
 from .branches import NO_WEIGHTS, Fork, add_branches, spell_branch
-from .graph import ARC, Graph, Units
+from .graph import ARC, SPELLED, Graph, Units
 from .join import join
 from .pieces import merge_pieces
 from .prior import unit_weights
@@ -101,6 +101,8 @@ def build_lattice(
     speller = get_speller(vocab, get_language(language).orthography)
     ids, inventory = speller.encode(text, complete=complete)
     units = new(Units, (ids, inventory.kinds, inventory.forms, inventory.form_bounds))
+    if speller.is_plain and units.field("is_slot").any() and SPELLED not in units.field("sound"):
+        raise AlignmentError(speller.another_script("none of the text's letters"))  # other texts may do
     weights, offset = NO_WEIGHTS, 0.0
     if prior is not None:
         weights, offset = unit_weights(prior(text) if callable(prior) else prior, units, speller.orthography)

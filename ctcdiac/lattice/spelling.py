@@ -70,7 +70,7 @@ class Speller:
             for tolerant in (False, True)
             for complete in (False, True)
         }
-        self._can_mark = False
+        self.is_plain, self._can_mark = orthography.width == 1, False
         self._lock = ProcessLock()
         bounds = np.empty((0, orthography.width + 1), "u4")
         self.inventory = Inventory(
@@ -142,19 +142,22 @@ class Speller:
 
     def check_marks(self) -> None:
         """Raise unless the vocabulary can write some of the orthography's letters with marks."""
-        if self._can_mark or self.orthography.width == 1:
+        if self._can_mark or self.is_plain:
             return
         script, readings = self.orthography.name, self.orthography.readings
         letters = [letter for letter, forms in readings.items() if self._spell(forms[0], letter)]
         if not letters:
-            examples = " ".join(self.vocabulary.tokens[-8:])
-            raise ModelError(
-                f"the model is for another script: it has no {script} letters among its tokens ({examples}). "
-                "Pass another model, or the text's language"
-            )
+            raise ModelError(self.another_script(f"no {script} letters"))
         if not any(self._spell(form, letter) for letter in letters for form in readings[letter][1:]):
             raise ModelError(f"the model has no tokens for {script} marks: it was trained on bare text")
         self._can_mark = True
+
+    def another_script(self, lack: str) -> str:
+        examples = " ".join([token for token in self.vocabulary.tokens if token.isalpha()][:8])
+        return (
+            f"the model is for another script: it has {lack} among its tokens ({examples}). "
+            "Pass another model, or the text's language"
+        )
 
     def _sound(self, unit: Unit) -> tuple[int, dict[Tokens, int]]:
         """How the unit sounds, and the reading that each of its spellings stands for."""

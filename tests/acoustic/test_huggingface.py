@@ -254,6 +254,7 @@ def test_other_unusable_models(folder):
         load_model(folder, device="abacus")
 
 
-def test_a_language_without_a_built_in_model_says_what_to_pass():
+@pytest.mark.parametrize("name", [None, "built-in"])
+def test_a_language_without_a_built_in_model_says_what_to_pass(name):
     with pytest.raises(ModelError, match=r"no built-in model for Esperanto.*CTC model.*ctcdiac train"):
-        load_model(language=Orthography("Esperanto", {"c": ("c", "ĉ")}))
+        load_model(name, language=Orthography("Esperanto", {"c": ("c", "ĉ")}))

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from speech import BARE, SENTENCE, VOCABULARY, every_search, say, tokens_of
 
-from ctcdiac import Diacritizer, Token, Vocabulary, build_lattice, viterbi
+from ctcdiac import AlignmentError, Diacritizer, Token, Vocabulary, build_lattice, viterbi
 from ctcdiac.orthography.arabic import FATHA
 
 ENGLISH = Vocabulary(["<pad>", "<s>", "</s>", "<unk>", "|", *ascii_uppercase, "'"])
@@ -113,3 +113,10 @@ def test_a_tokens_score_is_that_of_its_own_frames(search):
 def test_a_ligature_is_heard_as_its_letters():
     result = viterbi(say([*"FIVE"], ENGLISH), build_lattice("\ufb01ve", ENGLISH, language="en"))
     assert (result.text, [token.text for token in result.tokens]) == ("\ufb01ve", [*"FIVE"])
+
+
+@pytest.mark.parametrize("language", ["en", "plain"])
+def test_a_model_that_has_none_of_a_plain_texts_letters_is_refused(language):
+    with pytest.raises(AlignmentError, match="another script"):
+        build_lattice("hi there", VOCABULARY, language=language)
+    assert viterbi(say(["A"], ENGLISH), build_lattice("a Ω", ENGLISH, language=language)).text == "a Ω"
