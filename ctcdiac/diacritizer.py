@@ -2,9 +2,9 @@
 
 import math
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache, lru_cache, partial
-from itertools import compress
+from itertools import compress, pairwise
 from typing import Any
 
 import numpy as np
@@ -134,7 +134,10 @@ class Diacritizer:
         search = partial(posterior_decode, scaled, frame_duration=frame_duration)
         result, sounds = self._mark(standard, search, len(scaled))
         if self.orthography.strip(text) != text:
-            self._check_typed(standard, result, search)
+            typed = standard.split()
+            for words, frames in _stretches(result.words, frame_duration):
+                search = partial(posterior_decode, scaled[frames], frame_duration=frame_duration)
+                self._check_typed(" ".join(typed[words]), result.words[words], search)
         place_unspelled(result, sounds, own_words)
         retype(text, transcript, result, self.orthography)
         if loudness is not None:
@@ -161,17 +164,18 @@ class Diacritizer:
         result = search(lattice, min_confidence=self.min_confidence, min_heard=LEAST_HEARD, revise=revise)
         return result, lattice.graph.units.field("sound")
 
-    def _check_typed(self, text: str, result: Result, search: Callable[..., Result]) -> None:
+    def _check_typed(self, text: str, words: list[Word], search: Callable[..., Result]) -> None:
         """Listen again to the text without its marks, and give each typed letter what was found for it.
 
         A typed reading counts for more than the prior's own favourite, so that it takes the audio to doubt it.
         """
         bare, is_typed = self.orthography.strip(text), self._readings(text) > 0
-        letters = [letter for word in result.words for letter in word.letters]
+        letters = [letter for word in words for letter in word.letters]
         if not any(letter.confidence for letter in compress(letters, is_typed)):
             return
-        written, usual = self._readings(result.text), self._readings(self.language.standardize(result.text))
-        weights = self._weights_where_read(bare, result.words)
+        marked = " ".join(word.text for word in words)
+        written, usual = self._readings(marked), self._readings(self.language.standardize(marked))
+        weights = self._weights_where_read(bare, words)
         weights = np.zeros((len(usual), self.orthography.width)) if weights is None else weights
         weights[is_typed, usual[is_typed]] = weights[is_typed].max(axis=1) + TYPED_WEIGHT
         weights, revise = self._with_rules(bare, weights, False, np.where(is_typed, usual, -1))
@@ -184,7 +188,7 @@ class Diacritizer:
                 letter.confidence = sum(options[reading][1] for reading in same) * bool(others[slot].confidence)
                 letter.readings = dict(option for reading, option in enumerate(options) if reading not in same)
                 letter.readings[letter.text] = letter.confidence
-        for word in result.words:
+        for word in words:
             word.confidence = math.prod((letter.confidence for letter in word.letters), start=float(word.heard))
 
     def _read(self, text: str) -> Result:
@@ -240,6 +244,17 @@ class Diacritizer:
 
     def _weights(self, text: str) -> np.ndarray:
         return self.prior_weight * check_prior(self.prior(text), len(self.orthography.slots(text)), self.orthography)
+
+
+def _stretches(words: list[Word], frame_duration: float) -> Iterator[tuple[slice, slice]]:
+    """The words and frames of each part of a long recording, so that a second search needs little memory."""
+    first = start = 0
+    for index, (before, word) in enumerate(pairwise(words), 1):
+        between = round((before.end + word.start) / 2 / frame_duration)
+        if before.heard and word.heard and between > start + _LONG:
+            yield slice(first, index), slice(start, between)
+            first, start = index, between
+    yield slice(first, None), slice(start, None)
 
 
 def diacritize(audio: Any, text: str, sampling_rate: int | None = None, *, model: Any = None, **options: Any) -> str:

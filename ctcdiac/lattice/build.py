@@ -53,7 +53,7 @@ class Lattice:
 
     @property
     def joined(self) -> Graph:
-        """The graph, before its repeated tokens are separated."""
+        """The graph, whose repeated tokens may not be separated yet."""
         joined = self._joined
         if self.chain and not len(joined.arcs):
             arcs, has_filler = join(*self.chain)
@@ -67,6 +67,8 @@ class Lattice:
         if self._graph is None:
             joined = self.joined
             self._graph = new(Graph, (separate_repeats(joined.arcs, self.width), *joined[1:]))
+            if not self.chain:  # nothing needs it again, and a book's is large
+                self._joined = self._graph
         return self._graph
 
 

@@ -27,12 +27,11 @@ class Posteriors(NamedTuple):
 
 
 def posteriors(frames: Frames, graph: Graph, path: np.ndarray, heard: np.ndarray, prune: bool) -> Posteriors:
-    """`heard` has those steps of the `path` that the audio bears out."""
+    """`heard` has those steps of the `path` that the audio bears out. Frames with a filler are used up."""
     (log_probs, rows, _), arcs = frames, graph.arcs
     lattice = arcs, graph.stems, graph.units[:], graph.weights, graph.columns.blank, len(graph.spellings)
     room, reach = len(rows) * _USUAL_WIDTH, len(arcs)
-    for log in (None, True):
-        factors = as_factors(log_probs, not prune, log)
+    for factors, log in as_factors(log_probs, not prune, overwrite=graph.has_filler):
         while (found := _sum(factors, rows, lattice, path, heard, (room, reach, not prune), log))[0] == math.inf:
             if room >= _MOST_CELLS:  # only narrower bands are left
                 reach = min(reach, room // len(rows)) // 2

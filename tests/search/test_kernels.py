@@ -184,8 +184,12 @@ def test_a_text_that_fits_is_summed_in_a_narrow_band():
 
 def test_single_precision_exponentials():
     values = np.append(np.linspace(-86.9, 0.01, 10_002), -np.inf).astype("f4")[:, None]
-    np.testing.assert_allclose(sums.as_factors(values, False, None), np.exp(values, dtype="f8"), rtol=2e-7)
-    assert sums.as_factors(values, False, None).dtype == "f4" and sums.as_factors(values - 1, False, None).dtype == "f8"
+    for shift, dtype in [(0, "f4"), (-1, "f8")]:
+        for overwrite in (False, True):
+            (factors, _), (logs, _) = sums.as_factors(values + shift, False, overwrite)
+            assert factors.dtype == dtype
+            np.testing.assert_allclose(factors, np.exp(values + shift, dtype="f8"), rtol=2e-7)
+            np.testing.assert_allclose(logs, values + shift, atol=2e-7, rtol=0)
 
 
 def test_a_bare_text_of_known_letters_is_not_split_in_python():

@@ -18,7 +18,8 @@ finishes well enough to make up for the depth, the band is made deeper at that t
 """
 
 import math
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -86,40 +87,57 @@ def forward_backward(log_probs: np.ndarray, arcs: np.ndarray, blank: int) -> Sum
     times, count = len(log_probs) + 1, int(arcs["target"][-1]) + 1
     bands = np.zeros(times, BAND)
     bands["end"] = count
-    for log in (None, True):
+    for factors, log in as_factors(log_probs, True):
         kept = _Occupancy(np.empty((times, len(arcs))), np.zeros(log_probs.shape))
-        score, flows = _sum_all(as_factors(log_probs, True, log), blank, arcs, bands, kept, log)
+        score, flows = _sum_all(factors, blank, arcs, bands, kept, log)
         if score > -math.inf:
             break
     kept.shares[:, blank] = 1 - kept.shares.sum(axis=1)
     return Sums(score, flows, kept.shares)
 
 
-def as_factors(log_probs: np.ndarray, is_exact: bool, log: bool | None) -> np.ndarray:
-    """A copy as `sum_paths` takes it: in single precision, if that holds the probabilities and is good enough."""
-    if log:
-        return log_probs.astype("f8")
-    if not is_exact and _exp(log_probs, probabilities := np.empty(log_probs.shape, np.float32)):
-        return probabilities
-    with np.errstate(under="ignore"):
-        return np.exp(log_probs, dtype="f8")
+def as_factors(log_probs: np.ndarray, is_exact: bool, overwrite: bool = False) -> Iterator[tuple[np.ndarray, Any]]:
+    """Frames as `sum_paths` takes them, each with its `log`: as probabilities and, should those fail, as logarithms.
+
+    Probabilities are in single precision, if that holds them and is good enough.
+    """
+    singles = log_probs if overwrite else np.empty(log_probs.shape, np.float32)
+    if not is_exact and _exp(log_probs, singles):
+        yield singles, None
+        with np.errstate(divide="ignore"):
+            logs = np.log(singles, dtype="f8")
+    else:
+        with np.errstate(under="ignore"):
+            doubles = np.exp(log_probs, dtype="f8")
+        yield doubles, None
+        logs = log_probs.astype("f8")
+    yield logs, True
 
 
 @in_place
 def _exp(values: np.ndarray, out: np.ndarray) -> bool:
-    """To single precision, four times as fast as NumPy's. False if that cannot hold them, or there are too few."""
-    lost = unsigned(values.size < LANES)
+    """To single precision, four times as fast as NumPy's. If that cannot hold them, or they are few, it does nothing."""
+    last, lost = values.size - LANES, unsigned(values.size < LANES)
     for start in range(0, 0 if lost else values.size, LANES):
-        at = min(start, values.size - LANES)
-        x = load(values, at)
+        x = load(values, min(start, last))
         lost |= above(splat(-87.0), x) & above(x, splat(-np.inf))
-        x = greatest(x, splat(-88.0))
-        twos = x * splat(1 / math.log(2)) + splat(3 << 22) - splat(3 << 22)  # rounded to a whole number
-        x = x + twos * splat(-0.693359375) + twos * splat(0.693359375 - math.log(2))  # the first product is exact
-        series = splat(1 / 24) + x * (splat(1 / 120) + x * (splat(1 / 720) + x * splat(1 / 5040)))
-        series = splat(1.0) + x * (splat(1.0) + x * (splat(1 / 2) + x * (splat(1 / 6) + x * series)))
-        store(out, at, series * two_to(twos))
-    return not lost
+    if lost:
+        return False
+    tail = _exp_of_eight(load(values, last))  # it overlaps the eight before it, and `out` may be `values`
+    for at in range(0, last, LANES):
+        store(out, at, _exp_of_eight(load(values, at)))
+    store(out, last, tail)
+    return True
+
+
+@inline
+def _exp_of_eight(x: np.ndarray) -> np.ndarray:
+    x = greatest(x, splat(-88.0))
+    twos = x * splat(1 / math.log(2)) + splat(3 << 22) - splat(3 << 22)  # rounded to a whole number
+    x = x + twos * splat(-0.693359375) + twos * splat(0.693359375 - math.log(2))  # the first product is exact
+    series = splat(1 / 24) + x * (splat(1 / 120) + x * (splat(1 / 720) + x * splat(1 / 5040)))
+    series = splat(1.0) + x * (splat(1.0) + x * (splat(1 / 2) + x * (splat(1 / 6) + x * series)))
+    return series * two_to(twos)
 
 
 @kernel
