@@ -42,7 +42,7 @@ class Lexicon:
         record = get_language(language)
         self.orthography, self._prefixes, self._own_letters = record.orthography, record.prefixes, record.own_letters
         self.readings: dict[str, list[str]] = {}
-        for place, word, readings in _lines(source, self.orthography):
+        for place, word, readings in _entries(source, self.orthography):
             readings = [readings] if isinstance(readings, str) else readings
             try:
                 self._add(word, list(readings) if isinstance(readings, Iterable) else [readings])
@@ -98,25 +98,37 @@ def as_lexicon(lexicon: Any, orthography: Orthography) -> Lexicon:
     return Lexicon(lexicon, orthography)
 
 
-def _lines(source: Any, orthography: Orthography) -> Iterator[tuple[str, Any, Any]]:
-    """Each word with its readings, and where it stands."""
-    name = "lexicon"
-    if isinstance(source, str | os.PathLike):
-        try:
-            name, text = os.fspath(source), read_text(os.path.expanduser(source))
-            source = json.loads(text) if name.lower().endswith(".json") else None
-        except (OSError, json.JSONDecodeError) as error:
-            raise InputError(f"the lexicon {source} cannot be read: {error}") from None
-        if source is None:
-            for number, line in enumerate(text.split("\n"), 1):
-                fields = _FIELD.findall(_visible(line).partition("#")[0])
-                if fields and (number > 1 or orthography.slots(line)):  # a header is in another script
-                    bare = [at for at, field in enumerate(fields) if orthography.strip(field) == field]
-                    yield f"{name}, line {number}", fields.pop(bare[0]) if bare else fields[0], fields
-            return
-    if not isinstance(source, Mapping):
-        raise InputError(f"{name} must map each word to its readings, or be a file's path, got {type(source).__name__}")
-    yield from ((name, word, readings) for word, readings in source.items())
+def _entries(source: Any, orthography: Orthography) -> list[tuple[str, Any, Any]]:
+    """Each word with its readings, after where it stands."""
+    if isinstance(source, Mapping):
+        return [("lexicon", *pair) for pair in source.items()]
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"lexicon must map each word to its readings, or be a path, got {type(source).__name__}")
+    name = os.fspath(source)
+    try:
+        text = read_text(os.path.expanduser(name))
+        if not name.lower().endswith(".json"):
+            entries = [(f"{name}, line {number}", *pair) for number, *pair in _lines(text, orthography)]
+        elif isinstance(pairs := json.loads(text, object_pairs_hook=tuple), tuple):  # a word may stand twice
+            entries = [(name, *pair) for pair in pairs]
+        else:
+            raise InputError(f"{name} must map each word to its readings")
+    except (OSError, json.JSONDecodeError) as error:
+        raise InputError(f"the lexicon {name} cannot be read: {error}") from None
+    if not entries:
+        raise InputError(f"the lexicon {name} has no word in {orthography.name} letters")
+    return entries
+
+
+def _lines(text: str, orthography: Orthography) -> Iterator[tuple[int, str, list[str]]]:
+    """What is in another script is passed over above the first entry, as a header, and beside one, as a note."""
+    has_begun = False
+    for number, line in enumerate(text.split("\n"), 1):
+        fields = _FIELD.findall(_visible(line).partition("#")[0])
+        if fields := list(filter(orthography.slots, fields)) or fields * has_begun:
+            has_begun = True
+            bare = [at for at, field in enumerate(fields) if orthography.strip(field) == field]
+            yield number, fields.pop(bare[0]) if bare else fields[0], fields
 
 
 def _fit(reading: list[Unit], word: list[Unit]) -> tuple[int, ...]:

@@ -92,11 +92,29 @@ def test_capitals_follow_in_other_scripts():
         ("a.txt", f"# names\n\u200f{NAME}\u200e، {OTHER}  # the minister"),
         ("b.tsv", f"{NAME}\tبلينكن\n{OTHER}\tبلينكن"),
         ("a.json", json.dumps({"بلينكن": [NAME, OTHER]})),
+        ("twice.json", f'{{"بلينكن": "{NAME}", "بلينكن": ["{OTHER}"]}}'),
+        ("titles.csv", f"sep=;\nMy names;\n\n# أسماء\nword;reading\nبلينكن;{NAME};{OTHER}\n"),
+        ("notes.csv", f",word,reading,note\n0,بلينكن,{NAME},Antony Blinken\n1,بلينكن,{OTHER},\n"),
     ],
 )
 def test_a_file_may_be_saved_in_any_usual_way(tmp_path, name, content):
     (tmp_path / name).write_bytes(content.encode())
     assert Lexicon(tmp_path / name).readings == {"بلينكن": [NAME, OTHER]}
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.txt", "", "has no word in Arabic"),
+        ("a.csv", "word,reading\n??????,??????????\n", "has no word in Arabic"),
+        ("a.json", "{}", "has no word in Arabic"),
+        ("a.json", "null", "must map each word"),
+    ],
+)
+def test_a_file_with_no_entry_is_refused(tmp_path, name, content, message):
+    (tmp_path / name).write_text(content)
+    with pytest.raises(InputError, match=f"{name} {message}"):
+        Lexicon(tmp_path / name)
 
 
 @pytest.mark.parametrize(
