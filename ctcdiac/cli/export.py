@@ -55,13 +55,11 @@ def run(args: argparse.Namespace) -> int:
     elif counts["rejected"]:
         lines.append(f"{counts['rejected']:,} rows were left out, and are in {second} with their reasons.")
         lines.append("--keep-rejected keeps them in place, and --format clips keeps their good parts.")
-    if is_unreviewed := args.format == "corrected" and not (counts["corrected"] or counts["checked"]):
-        lines.append("It is empty, because no row was corrected or checked in the files given to --corrections.")
+    if args.format == "corrected" and not (counts["corrected"] or counts["checked"]):
+        lines.append("No row was corrected or checked in the files given to --corrections.")
+    lines += ["Nothing was exported."] * counts["empty"]
     print(*lines, sep="\n", file=sys.stderr)
-    if is_unreviewed:
-        return NOTHING_EXPORTED
-    is_empty = not counts["clips"] if args.format == "clips" else counts["rejected"] == counts["rows"]
-    return NOTHING_EXPORTED if is_empty and not args.keep_rejected else 0
+    return NOTHING_EXPORTED if counts["empty"] else 0
 
 
 def _account(counts: Counter[str]) -> list[str]:

@@ -1,5 +1,6 @@
 """A finished job, with its corrections: in the format that the corpus came in, as clips, or as times."""
 
+import shutil
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -24,6 +25,10 @@ from .times import write_ctm, write_textgrids
 
 TEXT_FORMATS = ("manifest", "corrected")
 OTHER_SUFFIXES = {"clips": ("",), "textgrid": (".textgrid",), "ctm": (".ctm", ".txt"), "letter-ctm": (".ctm", ".txt")}
+
+
+class _NoOutput(Exception):
+    """Keeps `creating` from making one."""
 
 
 def export_job(
@@ -56,9 +61,10 @@ def export_job(
         suffixes = (transcript.suffix.lower(), *suffixes) if transcript else suffixes
         is_folder = not transcript or transcript.suffix.lower() != output.suffix.lower()
     check_suffix(output, suffixes, f"this is the {format} export of {manifest.path.name}")
-    counts = Counter(rows=0, corrected=0, failed=0)
+    counts, has_rows = Counter(rows=0, corrected=0, failed=0), False
 
     def passing(rejected: Rejected) -> Iterator[tuple[int, Marked]]:
+        nonlocal has_rows
         for number, item in enumerate(read_marked(manifest, job, corrections), 1):
             counts.update(rows=1, failed=int(item.text is None), corrected=int(item.is_corrected))
             counts.update(["checked"] * item.is_checked)
@@ -67,16 +73,16 @@ def export_job(
             is_transcribed = format in TEXT_FORMATS and manifest.may_lack == "text" and item.text is not None
             if is_transcribed and not item.is_corrected and _has_text(item.row):
                 counts.update(kept=1)  # a transcription replaces no transcript
-                yield number, item._replace(text=None)
-                continue
-            if reason := _bar(item, format, min_confidence, min_match).fault(item, language):
+                item = item._replace(text=None)
+            elif reason := _bar(item, format, min_confidence, min_match).fault(item, language):
                 counts.update(rejected=1)
                 if not keep_rejected:
                     rejected.add(number, item, reason)
                     continue
+            has_rows = has_rows or format in TEXT_FORMATS or bool(item.text)
             yield number, _as_spoken(item) if spoken else item
 
-    with creating(output) as scratch, rejecting(output, scratch, is_folder, keep_rejected) as rejected:
+    def write(scratch: Path, rejected: Rejected) -> None:
         items = (item for _, item in passing(rejected))
         if format == "clips":
             cutter = Cutter(language.orthography, **cutting, **_given(min_confidence=min_confidence))
@@ -88,12 +94,20 @@ def export_job(
         elif format.endswith("ctm"):
             write_ctm(items, scratch, tier="words" if format == "ctm" else "letters")
         elif transcript and not is_folder:
-            scratch.touch()
             for item in items:
                 write_transcript(scratch, transcript, item.row.text if item.text is None else item.text)
         else:
             moves = not isinstance(manifest, Folder) and output.parent.resolve() != manifest.folder.resolve()
             target.write(scratch, (_final(item, output.parent if moves else None) for item in items))
+
+    with suppress(_NoOutput), creating(output) as scratch:
+        with rejecting(output, scratch, is_folder, keep_rejected) as rejected:
+            write(scratch, rejected)
+            if not (counts["clips"] if format == "clips" else has_rows):
+                counts.update(empty=1)
+                shutil.rmtree(scratch) if is_folder else scratch.unlink(missing_ok=True)
+        if not scratch.exists():
+            raise _NoOutput
     return counts
 
 

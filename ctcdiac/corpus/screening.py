@@ -108,6 +108,7 @@ def rejecting(output: Path, scratch: Path, is_folder: bool, is_unused: bool) -> 
         size = file.tell()
         file.seek(0)
         if size and is_folder:
+            scratch.mkdir(exist_ok=True)
             with (scratch / path.name).open("wb") as copy:
                 shutil.copyfileobj(file, copy)
         elif path.is_file() and not is_unused:  # an earlier export's, which a user may have edited

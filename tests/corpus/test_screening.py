@@ -88,9 +88,43 @@ def test_a_speakers_name_and_a_tag_are_no_passage():
     assert [row["text"] for row in load_rows(Path("new.jsonl"))] == [" ".join(SENTENCES)]
 
 
-def test_an_export_of_no_corrections_says_that_it_is_empty(capsys):
+def test_an_export_of_no_corrections_says_so_and_writes_nothing(capsys):
     assert ctcdiac("export", OUT, "-o", "few.jsonl", "--format", "corrected") == 3
-    assert "It is empty" in capsys.readouterr().err
+    assert "No row was corrected or checked" in capsys.readouterr().err and not list(Path().glob("*few*"))
+
+
+@pytest.mark.parametrize(
+    ("source", "format", "name", "left"),
+    [
+        ("bad.jsonl", "manifest", "m.jsonl", "m.jsonl.rejected.jsonl"),
+        ("bad.jsonl", "corrected", "m.jsonl", "m.jsonl.rejected.jsonl"),
+        ("bad.jsonl", "ctm", "w.ctm", "w.ctm.rejected.jsonl"),
+        ("bad.jsonl", "textgrid", "grids", "grids/rejected.jsonl"),
+        ("bad.jsonl", "clips", "voice", "voice/rejected.jsonl"),
+        ("wavs/2.wav", "manifest", "said.txt", "said.txt.rejected.jsonl"),
+        ("wavs/2.wav", "manifest", "copy", "copy/rejected.jsonl"),
+    ],
+)
+def test_when_every_row_is_rejected_only_the_reasons_are_written(capsys, source, format, name, left):
+    rows = load_rows(Path("corpus.jsonl"))[2:0:-1]
+    save_rows(Path("bad.jsonl"), rows)
+    Path("wavs/2.txt").write_text(rows[0]["text"], "utf-8")
+    ctcdiac("batch", source, "-o", "job.jsonl")
+    record = load_rows(Path("job.jsonl"))[0]
+    fix = save_rows(Path("fix.jsonl"), [record | {"text": record["pred_text"].replace("لَكَ", "لَكِ")}])
+    options = "--format", format, "--min-match", 0.9, "--corrections", fix
+    assert ctcdiac("export", "job.jsonl", "-o", f"new/{name}", *options) == 3
+    message = capsys.readouterr().err
+    assert "Nothing was exported" in message and str(Path("new", left)) in message
+    assert {*Path("new").rglob("*")} == {Path("new", left), Path("new", left).parent} - {Path("new")}
+    assert next(read_manifest(f"new/{left}")).audio.samefile("wavs/2.wav")
+
+
+def test_failed_rows_that_are_kept_in_place_make_no_empty_file_of_times():
+    ctcdiac("batch", save_rows(Path("bad.jsonl"), load_rows(Path("corpus.jsonl"))[1:2]), "-o", "job.jsonl")
+    names = {"new.jsonl": 0, "new.ctm": 3, "new.TextGrid": 3}
+    assert {name: ctcdiac("export", "job.jsonl", "-o", name, "--keep-rejected") for name in names} == names
+    assert list(Path().glob("*new*")) == [Path("new.jsonl")]
 
 
 def test_the_second_file_is_never_overwritten(capsys):
