@@ -129,8 +129,12 @@ def _parse(line: Row, order: int) -> Correction:
         return Correction(line, (0, order), may_reword=True)
     if version != FORMAT:
         raise line.error(f"'corrections_format' is {version!r}, and this ctcdiac reads {FORMAT}")
+    said = line.get("said") or {}
+    if not (isinstance(said, dict) and all(n.isdecimal() and isinstance(x, bool | None) for n, x in said.items())):
+        raise line.error("'said' must be an object of word numbers, each with true or false")
+    answers = {int(number): answer for number, answer in said.items() if answer is not None}
     match line.get("time"), line.get("picked") or {}, line.get("checked"):
         case (int() | float() as time, dict(picked), bool() | None as checked) if all(map(str.isdecimal, picked)):
             letters = frozenset(int(number) for number, form in picked.items() if form)
-            return Correction(line, (time, order), picked=letters, checked=checked)
+            return Correction(line, (time, order), picked=letters, checked=checked, said=answers)
     raise line.error("'time' must be a number, 'picked' an object of letter numbers, and 'checked' true or false")

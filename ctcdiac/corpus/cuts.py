@@ -11,8 +11,8 @@ import numpy as np
 from ..audio.word_times import Levels, cover_sound
 from ..orthography import Orthography
 from ..result import Letter, Word
-from .records import Record, later_results
-from .screening import UNREAD_RUN, spoken_form
+from .records import UNREAD_RUN, Record, is_unanswered, later_results
+from .revision import spoken_form
 
 # In seconds.
 LEAST_MARGIN, MOST_MARGIN = 0.1, 0.25  # of quiet that a clip keeps at each end, if there is that much
@@ -49,6 +49,7 @@ class _Said:
     fault: str = ""
     typed: str = ""  # with any punctuation that stands apart after it
     is_barrier: bool = False  # whether no clip may run on to the next word
+    is_untimed: bool = False  # its sound may lie in either neighbour's time, so no cut falls beside it
 
 
 def plan(
@@ -56,13 +57,13 @@ def plan(
 ) -> list[Stretch]:
     """A row's clips, and all else that its text or its speech has, in order of time."""
     extra = later_results(record).get("extra")
-    words, others = [list(map(_word, parts)) for parts in (_whole(record["words"]), extra or [])]
-    cover_sound(words, others, sound)  # an older job's times are its tokens'
+    words, others = [list(map(_said, parts)) for parts in (_whole(record["words"]), extra or [])]
+    cover_sound([x.word for x in words], [x.word for x in others], sound)  # an older job's times are its tokens'
     said, unread = _judge(words, others, orthography, min_confidence)
     for this, following in zip(said, [*said[1:], None], strict=False):
         if extra is None and _is_held(this.word):  # nor does such a job list the speech that its text lacks
             this.fault = "doubtful"
-        if following and _has_noise(sound, this.word.end, following.word.start):
+        if following and not this.is_untimed and _has_noise(sound, this.word.end, following.word.start):
             this.is_barrier = True
     clips = _choose(said, sound, shortest, longest)
     stretches, done = [], 0
@@ -84,33 +85,36 @@ def _whole(words: list[Record]) -> Iterator[Record]:
             continue
         new = list(group)
         texts = {"text": " ".join(word["text"] for word in new), "spoken": " ".join(map(spoken_form, new))}
-        confidence = 1.0 if new[0]["is_timed"] else -np.inf  # under any bar
-        yield new[0] | texts | {"end": new[-1]["end"], "confidence": confidence}
+        yield new[0] | texts | {"end": new[-1]["end"]}
 
 
-def _word(part: Record) -> Word:
-    spoken = spoken_form(part) if "heard" in part else part["text"]
+def _said(part: Record) -> _Said:
+    is_unsure = is_unanswered(part) or part.get("is_timed") is False  # whether it was said, or where
+    spoken = spoken_form(part) if "heard" in part and not is_unanswered(part) else part["text"]
     last = [Letter("", 0, x["start"], x["end"], 0, {}) for x in part.get("letters", [])[-1:]]
     # `cover_sound` moves the first letter's start, and the last one's is needed as it was.
     letters = [Letter("", 0, 0, 0, 0, {}), *last] if last else []
     is_heard = any(map(str.isalnum, spoken))
-    return Word(part["text"], 0, part["start"], part["end"], part["confidence"], is_heard, letters, spoken)
+    word = Word(part["text"], 0, part["start"], part["end"], part["confidence"], is_heard, letters, spoken)
+    fault = "extra" if "heard" not in part else "doubtful" * is_unsure
+    return _Said(word, fault, word.text, is_untimed=is_unsure or bool(part.get("said")))
 
 
 def _judge(
-    words: list[Word], extra: list[Word], orthography: Orthography, min_confidence: float
+    words: list[_Said], extra: list[_Said], orthography: Orthography, min_confidence: float
 ) -> tuple[list[_Said], list[Stretch]]:
     """What was said, in order of time, and the runs of text that were not."""
     typed: list[_Said] = []
-    for word in words:
+    for item in words:
+        word = item.word
         if any(map(str.isalnum, word.text + word.spoken)):
-            typed.append(_Said(word, typed=word.text))
+            typed.append(item)
         elif typed:
             typed[-1].typed += word.text
             if typed[-1].word.heard and not word.text.strip(".,;:!?،؛؟…"):  # many type a space before these
                 typed[-1].word.spoken += word.text
     runs = [list(run) for _, run in groupby(typed, lambda item: item.word.heard)]
-    said, unread = [_Said(word, "extra") for word in extra], []
+    said, unread = list(extra), []
     for index, run in enumerate(runs):
         if not run[0].word.heard:
             time = run[0].word.start
@@ -127,7 +131,7 @@ def _judge(
         for item in _strays(runs, index):
             item.fault = "doubtful"
         said += run
-    return sorted(said, key=lambda item: item.word.start), unread
+    return sorted(said, key=lambda item: (item.word.start, item.word.end)), unread
 
 
 def _strays(runs: list[list[_Said]], index: int) -> Iterator[_Said]:
@@ -201,10 +205,11 @@ def _cuts(said: list[_Said], sound: Levels) -> Iterator[tuple[_Said | None, Cut,
         first, last = before.word.end if before else 0.0, after.word.start if after else length
         gap, cost = max(last - first, 0), AFTER_SENTENCE
         least, most = min(LEAST_MARGIN, gap / 2), min(MOST_MARGIN, gap)
+        is_prefix = before and after and gap < LEAST_MARGIN and sum(map(str.isalnum, before.word.spoken)) == 1
+        if is_prefix or any(item and item.is_untimed for item in (before, after)):  # a prefix may be typed apart
+            yield before, None, None
+            continue
         if before and after:
-            if gap < LEAST_MARGIN and sum(map(str.isalnum, before.word.spoken)) == 1:  # a prefix that was typed apart
-                yield before, None, None
-                continue
             cost = _cost_after(before) + IN_FLOW * max(1 - gap / LEAST_MARGIN, 0)
         end = _cut(sound, first, 1, least, most, cost) if before else None
         start = _cut(sound, last, -1, least, most, cost) if after else None

@@ -10,7 +10,7 @@ from typing import Any
 
 from ..errors import InputError, check_number
 from ..files import creating
-from ..languages import get_language
+from ..languages import get_orthography
 from ..manifest import Manifest, Row
 from ..manifest.folder import Folder, write_transcript
 from ..manifest.subtitles import is_subtitles
@@ -19,7 +19,8 @@ from .clips import Cutter
 from .corrections import Marked, read_marked
 from .job import job_manifest
 from .paths import FilePath, check_suffix, path_from
-from .screening import MIN_MATCH, Bar, Rejected, rejecting, spoken_form
+from .revision import spoken_form
+from .screening import MIN_MATCH, Bar, Rejected, rejecting
 from .settings import read_settings
 from .times import write_ctm, write_textgrids
 
@@ -47,7 +48,7 @@ def export_job(
 ) -> Counter[str]:
     """`ctcdiac export`. Returns the counts that docs/export.md lists, such as "rows", "rejected" and "clips"."""
     job, output, corrections = Path(job), Path(output), list(corrections)
-    manifest, language = job_manifest(job), get_language(read_settings(job)["options"]["language"])
+    manifest, orthography = job_manifest(job), get_orthography(read_settings(job)["options"]["language"])
     format = format or {".ctm": "ctm", ".textgrid": "textgrid"}.get(output.suffix.lower(), "manifest")
     cutting = _given(layout=layout, min_seconds=min_seconds, max_seconds=max_seconds)
     for name, value in _given(min_confidence=min_confidence, min_match=min_match).items():
@@ -74,7 +75,7 @@ def export_job(
             if is_transcribed and not item.is_corrected and _has_text(item.row):
                 counts.update(kept=1)  # a transcription replaces no transcript
                 item = item._replace(text=None)
-            elif reason := _bar(item, format, min_confidence, min_match).fault(item, language):
+            elif reason := _bar(item, format, spoken, min_confidence, min_match).fault(item, orthography):
                 counts.update(rejected=1)
                 if not keep_rejected:
                     rejected.add(number, item, reason)
@@ -85,7 +86,7 @@ def export_job(
     def write(scratch: Path, rejected: Rejected) -> None:
         items = (item for _, item in passing(rejected))
         if format == "clips":
-            cutter = Cutter(language.orthography, **cutting, **_given(min_confidence=min_confidence))
+            cutter = Cutter(orthography, **cutting, **_given(min_confidence=min_confidence))
             # This also refuses an unfinished job, or a bad correction, before any audio is read.
             total = sum(item.record.get("seconds", 0) for item in read_marked(manifest, job, corrections))
             counts.update(cutter.write(passing(rejected), scratch, rejected, total))
@@ -137,16 +138,17 @@ def _own_suffixes(manifest: Manifest) -> tuple[str, ...]:
     return manifest.path.suffix.lower(), *manifest.suffixes, *delimited
 
 
-def _bar(item: Marked, format: str, min_confidence: float | None, min_match: float | None) -> Bar:
+def _bar(item: Marked, format: str, spoken: bool, min_confidence: float | None, min_match: float | None) -> Bar:
     if format == "clips":  # they are judged word by word, and a chapter with its whole book has good ones
-        return Bar(0, min_match or 0, False)
-    if format == "corrected" and min_match is None:
-        return Bar(0, 0, False)
+        return Bar(0, min_match or 0)
     # Times leave an unread passage out, and subtitles are no record of every word.
     manifest = item.row.manifest
     has_cues = item.text and isinstance(manifest, Folder) and is_subtitles(manifest.transcript(item.row.audio))
-    is_strict = min_match is None and format == "manifest" and not has_cues
-    return Bar(min_confidence or 0, MIN_MATCH if min_match is None else min_match, is_strict)
+    is_whole = format in TEXT_FORMATS and not has_cues
+    writes = "spoken" if spoken and format in TEXT_FORMATS else "typed" * is_whole
+    if min_match is not None:
+        return Bar(min_confidence or 0, min_match, False, writes)
+    return Bar(min_confidence or 0, MIN_MATCH * (format != "corrected"), is_whole, writes)
 
 
 def _as_spoken(item: Marked) -> Marked:

@@ -17,6 +17,7 @@ RESULT_FIELDS = ("pred_text", "confidence", "words", "seconds")
 LATER_FIELDS: dict[str, Any] = {"match": float | int, "extra": list, "spoken": str}  # an older job's rows lack some
 ADDED_FIELDS = frozenset({*RESULT_FIELDS, *LATER_FIELDS, "error", "text_column", "row_hash"})
 LEAST_RIVAL = 0.01  # the probability under which a reading is not written
+UNREAD_RUN = 3  # words in a row, which are a passage and no slip of the model's
 
 
 def as_record(value: Any) -> Record | None:
@@ -67,6 +68,15 @@ def later_results(record: Record) -> Record:
         for name, kind in LATER_FIELDS.items()
         if name not in own and isinstance(record.get(name), kind)
     }
+
+
+def is_unread(word: Record) -> bool:
+    return not word["heard"] and any(map(str.isalnum, word["text"]))
+
+
+def is_unanswered(word: Record) -> bool:
+    """Its row was checked, but nobody has told whether it was said: see `revise`."""
+    return word.get("said", False) is None
 
 
 def locate(text: str, parts: list[Record]) -> Iterator[tuple[int, int, Record]]:

@@ -20,12 +20,12 @@ from ..manifest import Row
 from ..manifest.json_rows import JsonLines
 from ..orthography import Orthography
 from ..result import Result
-from .corrections import FORMAT, Corrections, job_ids
+from .corrections import FORMAT, Corrections, Marked, job_ids
 from .output import read_records
 from .page import RATE, is_page, mp3, render
 from .page.clips import Clips
 from .paths import FilePath, check_suffix
-from .records import Record, later_results, result_fields
+from .records import Record, is_unanswered, later_results, result_fields
 from .settings import read_settings, settings_path
 from .threads import map_on_threads
 
@@ -68,7 +68,7 @@ def review_job(
             if marked.text is None:
                 if len(failures) < FAILURES_LISTED:
                     failures.append({"row": number, "name": _name(record), "error": _no_folders(record["error"])})
-            elif marked.is_checked or (marked.is_corrected and not _same_letters(marked.record, record, clips)):
+            elif _is_done(marked, record, clips.orthography):
                 counts["done"] += 1
             else:
                 yield min(marked.record["confidence"], later_results(record).get("match", 1)), number, record["seconds"]
@@ -144,8 +144,11 @@ def _rows(manifest: JsonLines, numbers: list[int]) -> list[Row]:
     return [rows[number] for number in numbers]
 
 
-def _same_letters(one: Record, other: Record, clips: Clips) -> bool:
-    return clips.orthography.strip(one["pred_text"]) == clips.orthography.strip(other["pred_text"])
+def _is_done(marked: Marked, record: Record, orthography: Orthography) -> bool:
+    """A row with other letters than the job's counts too, since the page could not correct it."""
+    if marked.is_corrected and orthography.strip(marked.record["pred_text"]) != orthography.strip(record["pred_text"]):
+        return True
+    return marked.is_checked and not any(map(is_unanswered, marked.record["words"]))
 
 
 def _reference(row: Row, orthography: Orthography) -> str | None:

@@ -2,14 +2,18 @@
 
 import math
 import re
+from collections.abc import Iterator, Mapping
 from difflib import SequenceMatcher
 from functools import lru_cache
+from itertools import groupby
 from typing import NamedTuple
 from unicodedata import is_normalized, normalize
 
+from ..languages import get_language
 from ..manifest import Row
 from ..orthography import Orthography, Unit
-from .records import Record, later_results, locate
+from ..spoken.transcript import read_transcript
+from .records import UNREAD_RUN, Record, is_unread, later_results, locate
 
 
 class Correction(NamedTuple):
@@ -18,18 +22,22 @@ class Correction(NamedTuple):
     may_reword: bool = False
     picked: frozenset[int] = frozenset()  # letters that were decided on, even if they read as the job's do
     checked: bool | None = None
+    said: Mapping[int, bool] = {}  # whether words that the model did not hear were said, by their number
 
 
 def revise(record: Record, lines: list[Correction], is_checked: bool, orthography: Orthography) -> Record:
     """`record` with the corrections, oldest first, in its `pred_text`, `words` and `spoken`.
 
     A letter that a person decided on has confidence 1, and so has its word, unless more was said than was typed. In a
-    checked row they all do.
+    checked row they all do. A word that was not heard gets `said` if a person has told whether it was. A tick does
+    not tell, so in a checked row the `open_words` get None.
     """
     text = record["pred_text"]
     units = orthography.split(text)
     slots = [index for index, unit in enumerate(units) if unit.letter]
     # A free text stands for the whole row, so only the last counts. The others are merged letter by letter.
+    said = {number: answer for line in lines for number, answer in line.said.items()}
+    record = record | {"words": [_with_answer(word, said.get(number)) for number, word in enumerate(record["words"])]}
     lines = [line for line in lines if line.may_reword][-1:] + [line for line in lines if not line.may_reword]
     decided, rewording, decomposed = dict[int, str](), None, is_decomposed(text)
     for line in lines:
@@ -51,11 +59,49 @@ def revise(record: Record, lines: list[Correction], is_checked: bool, orthograph
     if rewording:
         revised |= _reworded(record, revised["words"], rewording, orthography)
     words = revised["words"]
+    for number in open_words(revised, orthography) if is_checked else ():
+        words[number] = words[number] | {"said": words[number].get("said")}
     if confidences := [letter["confidence"] for word in words for letter in word["letters"]]:
         revised["confidence"] = round(sum(confidences) / len(confidences), 4)
     if any("spoken" in word for word in words):
-        revised["spoken"] = " ".join(word["spoken"] for word in words if word.get("spoken"))
+        revised["spoken"] = " ".join(filter(None, map(spoken_form, words)))
     return revised
+
+
+def open_words(record: Record, orthography: Orthography) -> list[int]:
+    """The numbers of the unheard words that the model may have missed: they are no passage, and no tag."""
+    numbers = expected_words(record, orthography) if record["seconds"] else ()
+    runs = groupby(numbers, lambda number: record["words"][number]["heard"])
+    return [number for heard, group in runs if not heard and len(run := list(group)) < UNREAD_RUN for number in run]
+
+
+def expected_words(record: Record, orthography: Orthography) -> Iterator[int]:
+    """The numbers of the words, but for punctuation and for the tags, names and numbers that went unsaid."""
+    text, words = record["pred_text"], record["words"]
+    typed = read_transcript(text, get_language(orthography), None) if any(map(is_unread, words)) else []  # it is slow
+    optional = {word.offset for word in typed if word.may_be_unsaid}
+    for number, (start, _, word) in enumerate(locate(text, words)):
+        if any(map(str.isalnum, word["text"])) and (word["heard"] or start not in optional):
+            yield number
+
+
+def spoken_form(word: Record) -> str:
+    """An older job's words were only listened for as they were typed, and one that was missed is known no better."""
+    if word.get("said"):
+        return word["text"]
+    return word["spoken"] if "spoken" in word else word["text"] * word["heard"]
+
+
+def spoken_places(text: str, spoken: str, orthography: Orthography) -> Iterator[tuple[int, int]]:
+    """The number of each typed letter that has its marks from the `spoken` form, and that of its unit there."""
+    typed, said = orthography.slots(text), orthography.split(spoken)
+    slots = [index for index, unit in enumerate(said) if unit.letter]
+    is_abbreviation = len(slots) > len(typed) and orthography.strip(text) == text
+    matcher = SequenceMatcher(None, [unit.letter for unit in typed], [said[index].letter for index in slots])
+    for _, i, i_end, j, j_end in matcher.get_opcodes():
+        for number, index in zip(range(i, i_end), slots[j:j_end], strict=True) if i_end - i == j_end - j else ():
+            if not is_abbreviation or typed[number].reading == said[index].reading:
+                yield number, index
 
 
 @lru_cache(maxsize=1 << 12)
@@ -79,6 +125,10 @@ def untyped_confidence(word: Record, letters: list[Record]) -> float:
     """A word's confidence, but for the doubt of these `letters`."""
     sure = math.prod(letter["confidence"] for letter in letters)
     return round(min(word["confidence"] / sure, 1.0), 4) if sure else word["confidence"]
+
+
+def _with_answer(word: Record, said: bool | None) -> Record:
+    return word | {"said": said} if said is not None and is_unread(word) else word
 
 
 def _characters(text: str) -> list[str]:
@@ -141,19 +191,12 @@ def _with_spoken(word: Record, old_text: str, orthography: Orthography) -> Recor
     """Carry a word's new marks over to its spoken form, whose letters may differ."""
     if word["text"] == old_text or not word.get("spoken"):
         return word
-    old, new, said = orthography.slots(old_text), orthography.slots(word["text"]), orthography.split(word["spoken"])
-    slots, forms = [index for index, unit in enumerate(said) if unit.letter], [unit.text for unit in said]
-    is_abbreviation = len(slots) > len(old) and orthography.strip(old_text) == old_text
-    matcher = SequenceMatcher(None, [unit.letter for unit in old], [said[index].letter for index in slots])
-    for _, i, i_end, j, j_end in matcher.get_opcodes():
-        if i_end - i != j_end - j:
-            continue
-        for before, after, index in zip(old[i:i_end], new[i:i_end], slots[j:j_end], strict=False):
-            options = orthography.split(orthography.strip(forms[index]))[0].written
-            if is_abbreviation and before.reading != said[index].reading:  # the letter never had that one's marks
-                continue
-            if before.reading != after.reading and after.reading < len(options):
-                forms[index] = options[after.reading] or forms[index]
+    old, new = orthography.slots(old_text), orthography.slots(word["text"])
+    forms = [unit.text for unit in orthography.split(word["spoken"])]
+    for number, index in spoken_places(old_text, word["spoken"], orthography):
+        options = orthography.split(orthography.strip(forms[index]))[0].written
+        if number < len(new) and old[number].reading != new[number].reading < len(options):
+            forms[index] = options[new[number].reading] or forms[index]
     return word | {"spoken": "".join(forms)}
 
 
@@ -183,22 +226,17 @@ def _reworded(record: Record, revised: list[Record], source: Row, orthography: O
             heard = [word for word in old[i:i_end] if word["heard"]]
             start, end = (heard[0]["start"], heard[-1]["end"]) if heard else (before, after)
             step = (end - start) / (j_end - j)
-            is_unread = (
-                i < i_end and not heard and any(map(_is_unread, old[max(i - 1, 0) : i] + old[i_end : i_end + 1]))
-            )
-            is_mixed = any(map(_is_unread, old[i:i_end])) or any(before <= x["start"] < after for x in extra)
-            fields = {"confidence": 1.0, "heard": not is_unread, "letters": []}
+            beside = old[max(i - 1, 0) : i] + old[i_end : i_end + 1]
+            is_said = i == i_end or bool(heard) or not any(map(is_unread, beside))
+            is_mixed = any(map(is_unread, old[i:i_end])) or any(before <= x["start"] < after for x in extra)
+            fields = {"confidence": 1.0, "heard": is_said, "letters": []}
             fields |= {"rewording": j, "is_timed": bool(heard) and not is_mixed}
             for k, typed in enumerate(new[j:j_end]):
                 times = {"start": start + k * step, "end": start + (k + 1) * step}
-                spoken = {"spoken": "" if is_unread else typed} if any("spoken" in word for word in old) else {}
+                spoken = {"spoken": typed * is_said} if any("spoken" in word for word in old) else {}
                 words.append({"text": typed, **times, **fields, **spoken})
     texts = (word["text"] for word in words)
     return {"pred_text": re.sub(r"\S+", lambda _: next(texts), text), "words": words}
-
-
-def _is_unread(word: Record) -> bool:
-    return not word["heard"] and any(map(str.isalnum, word["text"]))
 
 
 def _legal_word(word: str, source: Row, orthography: Orthography) -> str:

@@ -11,45 +11,52 @@ from unicodedata import normalize
 
 from ..errors import InputError
 from ..files import creating
-from ..languages import Language
 from ..manifest.json_rows import json_line
-from ..spoken.transcript import read_transcript
+from ..orthography import Orthography
 from .corrections import Marked
 from .paths import path_from
-from .records import Record, later_results, locate
+from .records import UNREAD_RUN, Record, is_unanswered, later_results
+from .revision import expected_words
 
 MIN_MATCH = 0.9
-UNREAD_RUN = 3  # words in a row, which are a passage and no slip of the model's
 
 
 class Bar(NamedTuple):
-    min_confidence: float
-    min_match: float
-    refuses_passages: bool  # in a long row, a whole paragraph can differ and hardly lower the match
+    min_confidence: float = 0
+    min_match: float = 0
+    refuses_passages: bool = False  # in a long row, a whole paragraph can differ and hardly lower the match
+    writes: str = ""  # "typed" or "spoken", if the row's whole text is to stand for its audio
 
-    def fault(self, item: Marked, language: Language) -> str | None:
+    def fault(self, item: Marked, orthography: Orthography) -> str | None:
         """Why a row is set aside, if it is. A reviewer's word counts for more than the model's figures."""
         record = item.record
         if item.text is None:
             return f"failed: {record['error']}"
-        if item.is_checked:
-            return None
-        if record["confidence"] < self.min_confidence and not item.is_corrected:
+        if record["confidence"] < self.min_confidence and not (item.is_corrected or item.is_checked):
             return f"its confidence of {record['confidence']:g} is under {self.min_confidence:g}"
-        if not record["seconds"] or _is_reworded(item):  # it had no audio, or its match is another text's
+        if not record["seconds"]:  # it had no audio
             return None
-        results, words = later_results(record), [x for x in record["words"] if any(map(str.isalnum, x["text"]))]
+        words, results = record["words"], later_results(record)
+        if _is_reworded(item):  # these are another text's
+            results = {"match": 1}
         # An older job has no match, but does say which words were heard.
         heard = sum(len(word["letters"]) for word in words if word["heard"])
         match = results.get("match", round(heard / max(sum(len(word["letters"]) for word in words), 1), 4))
-        if match < self.min_match:
+        if match < self.min_match and not item.is_checked:
             return f"its match of {match:g} is under {self.min_match:g}"
-        if not (self.refuses_passages and _passage(words, extra := results.get("extra", []))):
+        if self.writes and (asked := [word["text"] for word in words if is_unanswered(word)]):
+            return f"it was checked, but the reviewer did not choose Said or Not said for: {_quote(asked)}"
+
+        def mismatch(words: list[Record]) -> str | None:
+            if self.writes == "typed" and (unsaid := [word["text"] for word in words if word.get("said") is False]):
+                return f"it has text that was not read, which --spoken leaves out: {_quote(unsaid)}"
+            if self.writes == "spoken" and item.is_checked:
+                words = [word for word in words if word["heard"]]
+            return _passage(words, results.get("extra", [])) if self.refuses_passages else None
+
+        if not mismatch([word for word in words if any(map(str.isalnum, word["text"]))]):  # to find the tags is slow
             return None
-        typed = read_transcript(record["pred_text"], language, None)  # slow, so only now
-        unsaid = {word.offset for word in typed if word.may_be_unsaid}
-        located = locate(record["pred_text"], words)
-        return _passage([word for start, _, word in located if word["heard"] or start not in unsaid], extra)
+        return mismatch([words[number] for number in expected_words(record, orthography)])
 
 
 def _is_reworded(item: Marked) -> bool:
@@ -62,17 +69,16 @@ def _is_reworded(item: Marked) -> bool:
 
 
 def _passage(words: list[Record], extra: list[Record]) -> str | None:
-    timeline = [(word["start"], "" if word["heard"] else "text that was not read", word["text"]) for word in words]
+    timeline = [(x["start"], "" if x["heard"] or x.get("said") else "text that was not read", x["text"]) for x in words]
     timeline += [(word["start"], "speech that its text lacks", word["text"]) for word in extra]
     for kind, group in groupby(sorted(timeline, key=lambda item: item[0]), lambda item: item[1]):
         if kind and len(texts := [text for *_, text in group]) >= UNREAD_RUN:
-            return f"it has {kind}: {' '.join(texts[:8])}{' ...' * (len(texts) > 8)}"
+            return f"it has {kind}: {_quote(texts)}"
     return None
 
 
-def spoken_form(word: Record) -> str:
-    """An older job's words were only listened for as they were typed."""
-    return word["spoken"] if "spoken" in word else word["text"] * word["heard"]
+def _quote(words: list[str]) -> str:
+    return " ".join(words[:8]) + " ..." * (len(words) > 8)
 
 
 class Rejected:

@@ -191,6 +191,25 @@ def test_words_that_a_reviewer_adds_have_no_time_and_get_no_clip(said):
     assert "طَحَنَ" not in " ".join(texts()) and ("doubtful words", "طَحَنَ") in left_out()
 
 
+@pytest.mark.parametrize("said", [True, False, None, "added"])
+def test_a_missed_word_is_in_its_clip_only_if_the_reviewer_heard_it(said):
+    missed = 0.2 * (-1.0) ** (np.arange(20 * FRAME) // 20)  # it runs into the next word
+    parts = [voiced(SENTENCES[0], held=0.2), missed, voiced(SENTENCES[1], pause=0), voiced(SENTENCES[3], pause=1)]
+    book(parts, f"{BARE[0]} {'خسف' * (said != 'added')} {BARE[1]}. {BARE[3]}")
+    (record,) = load_rows(OUT)
+    line = {"text": record["pred_text"], "corrections_format": 2, "time": 1, "checked": True, "said": {"2": said}}
+    fixes = reworded("ذَهَبَ", "خسف ذَهَبَ") if said == "added" else [save_rows(Path("fix.jsonl"), [record | line])]
+    export_job(OUT, "clips", format="clips", corrections=fixes, min_seconds=0.3)
+    clips = [ARABIC.strip(text) for text in texts()]
+    assert BARE[3] in clips[-1] and ("خسف" in " ".join(clips)) == (said is True)
+    if said is True:
+        assert f"{BARE[0]} خسف {BARE[1]}." in clips
+    elif said is False:
+        assert BARE[0] in clips
+    else:  # either neighbour may hold its sound
+        assert not {"عمر", "ذهب"} & set(" ".join(clips).split())
+
+
 def test_a_prefix_that_was_typed_apart_stays_with_its_word():
     decibels = np.full(400, -80.0)
     decibels[50:150] = decibels[154:190] = decibels[194:300] = -20

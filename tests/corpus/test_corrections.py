@@ -78,6 +78,8 @@ def test_a_slip_is_refused_by_its_line(make, text, cause, capsys):
         ({"corrections_format": 3}, "this ctcdiac reads 2"),
         ({"checked": "no"}, "true or false"),
         ({"time": "noon"}, "must be a number"),
+        ({"said": {"1": "yes"}}, "word numbers"),
+        ({"said": [1]}, "word numbers"),
         ({"picked": {"first": "كَ"}}, "letter numbers"),
     ],
 )

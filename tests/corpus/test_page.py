@@ -440,3 +440,43 @@ def test_a_notebook_shows_one_result_and_its_readings(context):
     frame.locator(".text").press("Enter")
     frame.get_by_role("button", name="damma").click()
     assert frame.locator(".text").text_content() == SENTENCES[0]
+
+
+def test_said_as_follows_a_correction_as_the_export_does(context, job):
+    [row] = load_rows(rewritten(job, "احْمَدُ بِـ50 د."))
+    for word, spoken in zip(row["words"], ["أَحْمَدُ", "بِخَمْسِينَ", "الدُّكْتُورُ"], strict=True):
+        word["spoken"] = spoken
+    tab = Tab(context, save_rows(job, [row]))
+    for letter, reading in [("م", "مِ"), ("ب", "بُـ"), ("ا", "اُ"), ("ح", "حَ"), ("ح", "حْ")]:
+        tab.correct(letter, reading)
+    tab.press("Enter", *["ArrowLeft"] * 5, "2")
+    typed, said = ["اُحْمِدُ", "بُـ50", "دَ."], ["أُحْمِدُ", "بُخَمْسِينَ", "الدُّكْتُورُ"]
+    for each in tab, Tab(context, job):
+        assert each.find(".spoken button").all_text_contents() == [
+            f"{a}: {b}" for a, b in zip(typed, said, strict=True)
+        ]
+    each.touch_letter("م")
+    expect(each.role("dialog")).to_contain_text(f"Said as {said[0]}")
+    assert next(read_marked(job_manifest(job), job, [each.save()])).record["spoken"] == " ".join(said)
+
+
+def test_a_tick_does_not_tell_whether_an_unheard_word_was_said(context, job):
+    tab = Tab(context, rewritten(job, "كَتَبَ ؟درس عُمَرُ ؟خسف لَهُ ؟غضن ؟طحن ؟زحف"))
+    expect(tab.find("#saved")).to_contain_text("3 doubts left")
+    tab.press("c")
+    expect(tab.find("#saved")).to_contain_text("2 doubts left")
+    tab.touch_letter("د")
+    assert tab.is_on_screen("#picker")
+    tab.touch(tab.role("button", name="Said", exact=True))
+    tab = Tab(context, job)
+    tab.press("n", "x")
+    expect(tab.find("#saved")).to_contain_text("0 doubts left")
+    tab.touch_letter("خ")
+    expect(tab.find("#answers [aria-pressed=true]")).to_have_text("Not said")
+    expect(tab.find(".marks .unheard")).to_have_count(4)
+    tab.press("Escape")
+    tab.touch_letter("ك")
+    expect(tab.find("#answers")).to_be_hidden()
+    tab.press("y", "Escape")
+    (line,) = load_rows(tab.save())
+    assert line["said"] == {"1": True, "3": False}

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from fake_corpus import BARE, SENTENCES, ctcdiac, load_rows, make_corpus, save_audio, save_rows, speak
 
-from ctcdiac.corpus import export_job
+from ctcdiac.corpus import export_job, review_job
 from ctcdiac.manifest import read_manifest
+from ctcdiac.orthography.arabic import ARABIC
 
 OUT, UNREAD = Path("out.jsonl"), "خسف زحف غضن"
 
@@ -62,6 +63,60 @@ def test_a_reviewer_outranks_the_figures_but_a_new_mark_mends_no_mismatch():
     export_job(OUT, "a.jsonl", corrections=[save_rows(Path("marks.jsonl"), marks)], min_confidence=0.99)
     export_job(OUT, "b.jsonl", corrections=[save_rows(Path("words.jsonl"), [unread | {"text": SENTENCES[2]}])])
     assert (numbers("a.jsonl"), numbers("b.jsonl")) == ([1, 4], [1, 3, 4])
+
+
+def ticked(job, row, **fields):
+    record = load_rows(Path(job))[row - 1]
+    line = {name: record[name] for name in ("row_hash", "seconds")} | {"text": record["pred_text"], "checked": True}
+    return [save_rows(Path("ticks.jsonl"), [line | {"corrections_format": 2, "time": 1} | fields])]
+
+
+@pytest.mark.parametrize("options", [{}, {"format": "corrected"}, {"min_match": 0.5}])
+@pytest.mark.parametrize(
+    ("said", "spoken", "expected"),
+    [
+        ({}, False, "did not choose Said or Not said"),
+        ({}, True, "did not choose Said or Not said"),
+        ({"2": True}, False, [*BARE[2].split(), "خسف"]),
+        ({"2": True}, True, [*BARE[2].split(), "خسف"]),
+        ({"2": False}, False, "was not read"),
+        ({"2": False, "0": False}, True, BARE[2].split()),
+    ],
+)
+def test_a_checked_row_has_just_the_words_that_were_said(options, said, spoken, expected):
+    export_job(OUT, "new.jsonl", corrections=ticked(OUT, 3, said=said), spoken=spoken, **options)
+    rows = {row["n"]: row for path in Path().glob("new.jsonl*") for row in load_rows(path)}
+    if isinstance(expected, str):
+        assert expected in rows[2]["reason"]
+    else:
+        assert "reason" not in rows[2] and ARABIC.strip(rows[2]["text"]).split() == expected
+
+
+@pytest.mark.parametrize("format", ["manifest", "corrected"])
+@pytest.mark.parametrize(("unread", "unwritten"), [([UNREAD], []), ([], ["صَفَحَ ظَفِرَ خَشِيَ"])])
+def test_no_review_lets_a_passage_through(format, unread, unwritten):
+    save_audio(Path("long.wav"), np.concatenate([speak(text) for text in [*SENTENCES, *unwritten, *SENTENCES]]))
+    text = " ".join([*BARE, *unread, *BARE])
+    ctcdiac("batch", save_rows(Path("long.jsonl"), [{"path": "long.wav", "text": text}]), "-o", "job.jsonl")
+    options = {"format": format, "corrections": ticked("job.jsonl", 1)}
+    assert export_job("job.jsonl", "typed.jsonl", **options)["rejected"] == 1
+    assert export_job("job.jsonl", "said.jsonl", spoken=True, **options)["rejected"] == len(unwritten)
+    (record,) = load_rows(Path("job.jsonl"))
+    save_rows(Path("ticks.jsonl"), [record | {"text": record["pred_text"].replace("عُمَرُ", "عَمْرٌو")}])
+    assert export_job("job.jsonl", "reworded.jsonl", **options)["rejected"] == len(unread)
+
+
+def test_a_checked_row_is_on_the_next_page_until_its_unheard_word_has_an_answer():
+    for said, is_listed in ({}, True), ({"2": False}, False):
+        page = review_job(OUT, corrections=ticked(OUT, 3, said=said)).read_text("utf-8")
+        assert ('"name":"2.wav"' in page) == is_listed
+
+
+@pytest.mark.parametrize("said", [{}, {"0": False}])
+def test_a_tick_is_enough_where_only_a_tag_was_not_heard(said):
+    row = {"path": "wavs/1.wav", "text": f"[خسف] {BARE[1]}"}
+    ctcdiac("batch", save_rows(Path("tag.jsonl"), [row]), "-o", "job.jsonl")
+    assert not export_job("job.jsonl", "new.jsonl", corrections=ticked("job.jsonl", 1, said=said))["rejected"]
 
 
 def test_an_older_jobs_unheard_words_count_as_its_match():

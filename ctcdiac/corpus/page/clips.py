@@ -8,8 +8,8 @@ from itertools import accumulate, pairwise
 
 from ...languages import Language
 from ...orthography import Unit
-from ..records import Record, later_results, locate
-from ..revision import is_decomposed, legal_forms, says_more, untyped_confidence
+from ..records import Record, is_unread, later_results, locate
+from ..revision import is_decomposed, legal_forms, open_words, says_more, spoken_places, untyped_confidence
 
 MARGIN = 0.08  # seconds played before a word
 LONGEST_TAIL = 4.0  # and after it: a held syllable may outlast the word's stated end
@@ -47,12 +47,14 @@ class Clips:
         for (start, end, word), play in zip(located, _stretches(record, phrases), strict=True):
             first, last = bisect_right(offsets, start) - 1, bisect_right(offsets, end - 1)
             words.append({"first": first, "end": last, "play": play})
-            if record["seconds"] and not word["heard"] and any(map(str.isalnum, word["text"])):
-                words[-1]["unheard"] = True
+            if record["seconds"] and is_unread(word):
+                words[-1] |= {"unheard": True, "said": word.get("said")}
             if (said := word.get("spoken")) and self._letters(said) != self._letters(word["text"]):
-                words[-1]["spoken"] = said
+                words[-1]["spoken"] = self._spoken(word["text"], said, decomposed)
             if says_more(word, self.orthography):
                 self._add_doubt(word, listed[first:last])
+        for number in open_words(record, self.orthography):
+            words[number]["isOpen"] = True
         clip = {"units": listed, "words": words, "seconds": record["seconds"], "confidence": record["confidence"]}
         if "match" in results:
             clip["match"] = results["match"]
@@ -71,6 +73,13 @@ class Clips:
         if letter.get("confidence", 1) < 1:
             described["confidence"] = letter["confidence"]
         return described | ({"readings": letter["readings"]} if letter.get("readings") else {})
+
+    def _spoken(self, text: str, spoken: str, decomposed: bool) -> list[Record]:
+        """The units of a spoken form. One that takes the marks of a typed letter `follows` that letter's number."""
+        units = [self._unit(unit, {}, decomposed) for unit in self.orthography.split(spoken)]
+        for number, index in spoken_places(text, spoken, self.orthography):
+            units[index]["follows"] = number
+        return units
 
     def _add_doubt(self, word: Record, units: list[Record]) -> None:
         """The doubt of letters that were said and not typed goes on a digit, or on the start of an abbreviation."""

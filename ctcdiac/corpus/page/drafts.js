@@ -15,14 +15,16 @@ function withStorage(action) {
 const keyOf = (line) => `ctcdiac ${data.job.ids[0]} ${rowOf(line)}`;
 const keep = (draft) => withStorage((storage) => storage.setItem(keyOf(draft.line), JSON.stringify(draft)));
 
+const merged = (old, line) => ({ ...old, ...line, picked: { ...old.picked, ...line.picked }, said: { ...old.said, ...line.said } });
+
 // Takes in a stored draft. Where it and this tab's decide the same thing, the newer wins.
 function recall(key) {
   const stored = withStorage((storage) => JSON.parse(storage.getItem(key)));
   if (!stored) return;
   const own = drafts.get(rowOf(stored.line)) ?? stored;
   const [older, newer] = [own, stored].sort((a, b) => a.line.time - b.line.time);
-  const line = { ...older.line, ...newer.line, picked: { ...older.line.picked, ...newer.line.picked } };
-  adopt({ line, saved: newer.saved && Object.keys(older.line.picked).every((letter) => letter in newer.line.picked) });
+  const line = merged(older.line, newer.line), size = ({ picked, said = {} }) => Object.keys(picked).length + Object.keys(said).length;
+  adopt({ line, saved: newer.saved && size(line) === size(newer.line) });
 }
 
 function recallAll() {
@@ -37,18 +39,18 @@ function adopt(draft) {
     const letter = clip.letters[number];
     if (letter && form in formsOf(letter)) letter.picked = form;
   }
+  for (const [number, said] of Object.entries(line.said)) if (clip.words[number]?.unheard) clip.words[number].said = said;
   clip.checked = line.checked;
   line.text = textOf(clip.units);
   showClip(clip);
 }
 
-function decide(clip, { picked, ...changes }) {
+function decide(clip, changes) {
   recall(keyOf(clip.correction));
   const { line: old } = drafts.get(rowOf(clip.correction)) ?? { line: { text: "", time: 0 } };
   const job = { corrections_format: data.job.format, job: data.job.isWhole ? data.job.ids[0] : null };
   const time = Math.max(Date.now(), old.time + 1); // a clock may be put back
-  const line = { ...old, ...job, ...clip.correction, ...changes, picked: { ...old.picked, ...picked }, time };
-  const draft = { line, saved: false };
+  const draft = { line: merged(old, { ...job, ...clip.correction, ...changes, time }), saved: false };
   adopt(draft);
   keep(draft);
   showProgress();

@@ -62,8 +62,10 @@ function openPicker(spot, withSound) {
   new Set([left, word.passage]).forEach(draw);
   find("#letters").replaceChildren(...word.spots.map(letterButton));
   find("#readings").replaceChildren(...(spot.bare ? readingButtons(spot) : []));
-  const remark = word.unheard ? ["Not heard: these readings come from the text alone."] : word.spoken ? ["Said as ", inScript("bdi", word.spoken)] : [];
+  const remark = word.unheard ? ["Not heard: these readings come from the text alone."] : word.spoken ? ["Said as ", inScript("bdi", spokenOf(word))] : [];
   find("#remark").replaceChildren(...remark);
+  find("#answers").hidden = !(word.unheard && data.job);
+  for (const button of find("#answers").children) button.ariaPressed = word.said === (button.dataset.action === "said");
   find("[data-action=playWord]").hidden = !spot.clip.sound;
   picker.ariaLabel = `${textOf(word.units)}, letter ${word.spots.indexOf(spot) + 1}: ${spot.bare ?? ""}`;
   word.passage.element.append(picker);
@@ -120,6 +122,13 @@ function pick(letter, form) {
   announce(`${formsOf(letter)[form]}: ${textOf(letter.word.units)}`);
 }
 
+function answer(said) {
+  if (picker.hidden || find("#answers").hidden) return;
+  decide(current, { said: { [current.words.indexOf(cursor.word)]: said } });
+  closePicker();
+  announce(`${said ? "Said" : "Not said"}: ${textOf(cursor.word.units)}`);
+}
+
 function goToReading(step) {
   const buttons = [...find("#readings").children];
   buttons.at((buttons.indexOf(document.activeElement) + step) % buttons.length)?.focus();
@@ -131,6 +140,8 @@ const actions = {
   save,
   closePicker,
   nextDoubt: () => goToDoubt(1),
+  said: () => answer(true),
+  notSaid: () => answer(false),
   playClip: () => playOrPause(current),
   playWord: () => cursor && play(current, cursor.word.play),
 };
@@ -158,6 +169,8 @@ function commandFor({ key, code, target, ctrlKey, metaKey, altKey }) {
     J: () => goToClip(1),
     K: () => goToClip(-1),
     R: actions.playWord,
+    Y: actions.said,
+    X: actions.notSaid,
     C: data.job && checkAndGoOn,
     S: data.job && save,
     ArrowRight: () => goToLetter(forward),
@@ -213,6 +226,7 @@ function showClip(clip) {
   find(".check input", clip.article).checked = clip.checked;
   const figures = [`${percent(clip.confidence)} sure`, "match" in clip && `${percent(clip.match)} match`];
   find(".figures", clip.article).textContent = [...figures, count(clip.doubts, "doubt")].filter(Boolean).join(" · ");
+  for (const word of clip.words) if (word.pair) word.pair.textContent = pairOf(word);
   for (const passage of clip.passages) {
     if (visible.has(passage)) draw(passage);
     else if (passage.units.some((unit) => unit.picked)) passage.line.textContent = textOf(passage.units);

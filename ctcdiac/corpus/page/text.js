@@ -20,10 +20,25 @@ const PASSAGE_WORDS = 40;
 const formOf = (unit) => unit.picked ?? unit.text;
 const textOf = (units) => units.map(formOf).join("");
 
+// Every letter lists its forms in the same order, so a spoken letter can take the reading of the typed one.
+function spokenOf(word) {
+  const letters = word.units.filter((unit) => unit.bare), forms = (unit) => Object.keys(data.forms[unit.bare]);
+  return word.spoken.map((unit) => {
+    const letter = letters[unit.follows];
+    return (letter && formOf(letter) !== letter.text && forms(unit)[forms(letter).indexOf(letter.picked)]) || unit.text;
+  }).join("");
+}
+
+const pairOf = (word) => `${textOf(word.units)}: ${spokenOf(word)}`;
+
 function doubtOf(spot) {
   const { clip, word, confidence = 1 } = spot;
+  if (word.unheard) {
+    // A passage is one doubt, which a tick settles. A word that the model may have missed needs an answer.
+    const isDoubt = word.said === null && (word.isOpen || !(clip.checked || word.followsUnheard));
+    return isDoubt && spot === word.spots[0] ? "unheard" : "";
+  }
   if (clip.checked || spot.picked) return "";
-  if (word.unheard) return spot === word.spots[0] && !word.followsUnheard ? "unheard" : ""; // a run is one doubt
   if (confidence < DOUBTFUL) return confidence < VERY_DOUBTFUL ? "very-doubtful" : "doubtful";
   return spot.reference ? "differs" : "";
 }
@@ -65,7 +80,7 @@ function addPassage(passage, index, all) {
   const [from, to] = [index ? words[0].play[0] : 0, all[index + 1]?.words[0].play[0] ?? Infinity];
   const extra = (clip.extra ?? []).filter(({ start }) => from <= start && start < to);
   const phrase = (text, stretch) => Object.assign(inScript("button", text), { onclick: () => play(clip, stretch) });
-  const pair = (word) => phrase(`${textOf(word.units)}: ${word.spoken}`, word.play);
+  const pair = (word) => (word.pair = phrase(pairOf(word), word.play));
   const unwritten = ({ text, start, end }) => phrase(text, [Math.max(0, start - 0.08), end + 0.08]);
   if (said.length) clip.article.append(note("spoken", "Said as", ...said.map(pair)));
   if (extra.length) clip.article.append(note("extra", "Said, but not in the text", ...extra.map(unwritten)));
@@ -94,10 +109,10 @@ function draw(passage) {
   };
   for (const word of passage.words) {
     if (word === sounding) add("sounding", measure(word, word.units));
-    if (word.unheard) add("unheard", measure(word, word.units));
+    if (word.unheard) add(word.said ? "picked" : "unheard", measure(word, word.units));
     for (const spot of word.spots) {
       const doubt = doubtOf(spot);
-      if (spot.picked || doubt.endsWith("doubtful")) add(doubt || "picked", boxOf(spot));
+      if (spot.picked || doubt.endsWith("doubtful")) add(spot.picked ? "picked" : doubt, boxOf(spot));
       if ("reference" in spot && spot.reference !== formOf(spot)) add("differs", boxOf(spot));
       if (spot === cursor) add("cursor", boxOf(spot));
     }
