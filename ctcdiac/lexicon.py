@@ -108,7 +108,7 @@ def _entries(source: Any, orthography: Orthography) -> list[tuple[str, Any, Any]
     try:
         text = read_text(os.path.expanduser(name))
         if not name.lower().endswith(".json"):
-            entries = [(f"{name}, line {number}", *pair) for number, *pair in _lines(text, orthography)]
+            entries = [(f"{name}, line {number}", word, forms) for number, word, forms in _lines(text, orthography)]
         elif isinstance(pairs := json.loads(text, object_pairs_hook=tuple), tuple):  # a word may stand twice
             entries = [(name, *pair) for pair in pairs]
         else:

@@ -24,6 +24,11 @@ def column_options(args: argparse.Namespace) -> dict[str, Any]:
     return {"audio_column": args.audio_column, "text_column": args.text_column}
 
 
+def add_corrections_option(parser: argparse.ArgumentParser, effect: str) -> None:
+    about = f"files saved from the review page, or their folder: {effect}"
+    parser.add_argument("--corrections", nargs="+", action="extend", default=[], help=about)
+
+
 def add_model_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", help="a Hugging Face CTC model or a trained folder (default: the built-in one)")
     parser.add_argument("--language", help="the text's language code (default: a trained model's own, or ar)")

@@ -9,8 +9,6 @@ from ..errors import InputError
 from ..files import read_text
 from ._options import add_model_options, model_options
 
-_TEXT_SUFFIXES = (".txt", ".srt", ".vtt")
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s [options] audio [text]\n       %(prog)s [options] --no-audio text"
@@ -44,6 +42,7 @@ def run(args: argparse.Namespace) -> None:
 
 def _audio_and_text(args: argparse.Namespace) -> tuple[str | None, str | None]:
     from ..manifest.base import AUDIO_SUFFIXES
+    from ..manifest.subtitles import TEXT_SUFFIXES
 
     audio, text = args.audio, args.text
     if args.no_audio:
@@ -53,12 +52,12 @@ def _audio_and_text(args: argparse.Namespace) -> tuple[str | None, str | None]:
     elif audio is None:
         raise InputError("give an audio file and its transcript, an audio file alone, or --no-audio and a text")
     elif text is None:
-        if args.text_file or audio.endswith(_TEXT_SUFFIXES):
+        if args.text_file or audio.endswith(TEXT_SUFFIXES):
             raise InputError("a text file needs an audio file before it, or --no-audio --text-file")
         if not os.path.exists(os.path.expanduser(audio)):
             raise InputError(f"{audio}: no such audio file. To mark a text that has no recording, pass --no-audio")
         return audio, None
-    if not args.text_file and (text.endswith(_TEXT_SUFFIXES) or ("." in text and os.path.isfile(text))):
+    if not args.text_file and (text.endswith(TEXT_SUFFIXES) or ("." in text and os.path.isfile(text))):
         remedy = f"to read the transcript from it, pass --text-file {text}"
         is_swapped = audio is not None and not os.path.exists(audio)
         raise InputError(f"{text} looks like a file: {'the audio comes first' if is_swapped else remedy}")

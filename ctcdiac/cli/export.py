@@ -5,6 +5,8 @@ import sys
 from collections import Counter
 from pathlib import Path
 
+from ._options import add_corrections_option
+
 FORMATS = ("manifest", "corrected", "clips", "textgrid", "ctm", "letter-ctm")
 NOTHING_EXPORTED = 3
 
@@ -12,14 +14,7 @@ NOTHING_EXPORTED = 3
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("job", type=Path, help="the output of `ctcdiac batch`")
     parser.add_argument("-o", "--output", type=Path, required=True, help="a new file, or a new folder")
-    parser.add_argument(
-        "--corrections",
-        type=Path,
-        nargs="+",
-        action="extend",
-        default=[],
-        help="files saved from the review page, or their folder; where two decide one letter, the newer wins",
-    )
+    add_corrections_option(parser, "where two decide one letter, the newer wins")
     parser.add_argument(
         "--format", choices=FORMATS, help="default: ctm for a .ctm output, and otherwise the input's own format"
     )

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from ._options import positive
+from ._options import add_corrections_option, positive
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -12,14 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--limit", type=positive, default=200, help="how many clips, up to 6 hours of sound (default: 200)"
     )
-    parser.add_argument(
-        "--corrections",
-        type=Path,
-        nargs="+",
-        action="extend",
-        default=[],
-        help="files saved from earlier pages, or their folder: show their marks, and leave out the checked clips",
-    )
+    add_corrections_option(parser, "show their marks, and leave out the checked clips")
     parser.add_argument(
         "--reference-column", help="a column to compare with (default: the input's text, where it has marks)"
     )

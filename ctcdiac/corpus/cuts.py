@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ import numpy as np
 from ..audio.word_times import Levels, cover_sound
 from ..orthography import Orthography
 from ..result import Letter, Word
-from .records import UNREAD_RUN, Record, is_unanswered, later_results
+from .records import UNREAD_RUN, Record, is_unanswered, is_wordy, later_results
 from .revision import spoken_form
 
 # In seconds.
@@ -60,7 +60,7 @@ def plan(
     words, others = [list(map(_said, parts)) for parts in (_whole(record["words"]), extra or [])]
     cover_sound([x.word for x in words], [x.word for x in others], sound)  # an older job's times are its tokens'
     said, unread = _judge(words, others, orthography, min_confidence)
-    for this, following in zip(said, [*said[1:], None], strict=False):
+    for this, following in zip_longest(said, said[1:]):
         if extra is None and _is_held(this.word):  # nor does such a job list the speech that its text lacks
             this.fault = "doubtful"
         if following and not this.is_untimed and _has_noise(sound, this.word.end, following.word.start):
@@ -94,7 +94,7 @@ def _said(part: Record) -> _Said:
     last = [Letter("", 0, x["start"], x["end"], 0, {}) for x in part.get("letters", [])[-1:]]
     # `cover_sound` moves the first letter's start, and the last one's is needed as it was.
     letters = [Letter("", 0, 0, 0, 0, {}), *last] if last else []
-    is_heard = any(map(str.isalnum, spoken))
+    is_heard = is_wordy(spoken)
     word = Word(part["text"], 0, part["start"], part["end"], part["confidence"], is_heard, letters, spoken)
     fault = "extra" if "heard" not in part else "doubtful" * is_unsure
     return _Said(word, fault, word.text, is_untimed=is_unsure or bool(part.get("said")))
@@ -107,7 +107,7 @@ def _judge(
     typed: list[_Said] = []
     for item in words:
         word = item.word
-        if any(map(str.isalnum, word.text + word.spoken)):
+        if is_wordy(word.text + word.spoken):
             typed.append(item)
         elif typed:
             typed[-1].typed += word.text

@@ -24,7 +24,7 @@ from .screening import MIN_MATCH, Bar, Rejected, rejecting
 from .settings import read_settings
 from .times import write_ctm, write_textgrids
 
-TEXT_FORMATS = ("manifest", "corrected")
+TEXT_FORMATS, TIME_FORMATS = ("manifest", "corrected"), ("textgrid", "ctm", "letter-ctm")
 OTHER_SUFFIXES = {"clips": ("",), "textgrid": (".textgrid",), "ctm": (".ctm", ".txt"), "letter-ctm": (".ctm", ".txt")}
 
 
@@ -80,8 +80,10 @@ def export_job(
                 if not keep_rejected:
                     rejected.add(number, item, reason)
                     continue
-            has_rows = has_rows or format in TEXT_FORMATS or bool(item.text)
-            yield number, _as_spoken(item) if spoken else item
+            item = _as_spoken(item) if spoken else item
+            if item.text or format not in TIME_FORMATS:
+                has_rows = True
+                yield number, item
 
     def write(scratch: Path, rejected: Rejected) -> None:
         items = (item for _, item in passing(rejected))
@@ -92,7 +94,7 @@ def export_job(
             counts.update(cutter.write(passing(rejected), scratch, rejected, total))
         elif format == "textgrid":
             write_textgrids(items, scratch)
-        elif format.endswith("ctm"):
+        elif format in TIME_FORMATS:
             write_ctm(items, scratch, tier="words" if format == "ctm" else "letters")
         elif transcript and not is_folder:
             for item in items:

@@ -70,8 +70,12 @@ def later_results(record: Record) -> Record:
     }
 
 
+def is_wordy(text: str) -> bool:
+    return any(map(str.isalnum, text))
+
+
 def is_unread(word: Record) -> bool:
-    return not word["heard"] and any(map(str.isalnum, word["text"]))
+    return not word["heard"] and is_wordy(word["text"])
 
 
 def is_unanswered(word: Record) -> bool:

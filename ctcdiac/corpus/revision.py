@@ -13,7 +13,7 @@ from ..languages import get_language
 from ..manifest import Row
 from ..orthography import Orthography, Unit
 from ..spoken.transcript import read_transcript
-from .records import UNREAD_RUN, Record, is_unread, later_results, locate
+from .records import UNREAD_RUN, Record, is_unread, is_wordy, later_results, locate
 
 
 class Correction(NamedTuple):
@@ -81,7 +81,7 @@ def expected_words(record: Record, orthography: Orthography) -> Iterator[int]:
     typed = read_transcript(text, get_language(orthography), None) if any(map(is_unread, words)) else []  # it is slow
     optional = {word.offset for word in typed if word.may_be_unsaid}
     for number, (start, _, word) in enumerate(locate(text, words)):
-        if any(map(str.isalnum, word["text"])) and (word["heard"] or start not in optional):
+        if is_wordy(word["text"]) and (word["heard"] or start not in optional):
             yield number
 
 

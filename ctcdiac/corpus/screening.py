@@ -15,7 +15,7 @@ from ..manifest.json_rows import json_line
 from ..orthography import Orthography
 from .corrections import Marked
 from .paths import path_from
-from .records import UNREAD_RUN, Record, is_unanswered, later_results
+from .records import UNREAD_RUN, Record, is_unanswered, is_wordy, later_results
 from .revision import expected_words
 
 MIN_MATCH = 0.9
@@ -54,7 +54,7 @@ class Bar(NamedTuple):
                 words = [word for word in words if word["heard"]]
             return _passage(words, results.get("extra", [])) if self.refuses_passages else None
 
-        if not mismatch([word for word in words if any(map(str.isalnum, word["text"]))]):  # to find the tags is slow
+        if not mismatch([word for word in words if is_wordy(word["text"])]):  # to find the tags is slow
             return None
         return mismatch([words[number] for number in expected_words(record, orthography)])
 
@@ -113,13 +113,9 @@ def rejecting(output: Path, scratch: Path, is_folder: bool, is_unused: bool) -> 
         yield Rejected(path, file)
         size = file.tell()
         file.seek(0)
-        if size and is_folder:
-            scratch.mkdir(exist_ok=True)
-            with (scratch / path.name).open("wb") as copy:
-                shutil.copyfileobj(file, copy)
-        elif path.is_file() and not is_unused:  # an earlier export's, which a user may have edited
+        if path.is_file() and not is_unused:  # an earlier export's, which a user may have edited
             if path.read_bytes() != file.read():
                 raise InputError(f"{path} exists, from another export: remove it, or choose another output")
         elif size:
-            with creating(path) as second, second.open("wb") as copy:
+            with creating(scratch / path.name if is_folder else path) as second, second.open("wb") as copy:
                 shutil.copyfileobj(file, copy)

@@ -21,7 +21,7 @@ class Interval(NamedTuple):
 def write_ctm(marked: Iterable[Marked], path: Path, *, tier: str) -> None:
     """A sorted line for each of the "words" or "letters": recording, channel, start, duration, text, confidence."""
     names, blocks = {}, defaultdict(list)
-    for item in (item for item in marked if item.text):
+    for item in marked:
         audio, offset = os.path.abspath(item.row.audio), item.row.offset
         names[audio] = Path(re.sub(r"\s", "_", _recording(item.row)))
         intervals = _tiers(item)[tier]
@@ -44,7 +44,7 @@ def write_textgrids(marked: Iterable[Marked], folder: Path) -> None:
     """One file for each row, named as its audio is. A segment's name ends in its offset."""
     folder.mkdir()
     repeats: Counter[str] = Counter()
-    for item in (item for item in marked if item.text):
+    for item in marked:
         offset = item.row.offset
         stem = f"{folder / _recording(item.row)}" + (f"_{offset:.3f}" if offset else "")
         path = Path(_unused(stem, lambda name: os.path.exists(f"{name}.TextGrid"), repeats) + ".TextGrid")

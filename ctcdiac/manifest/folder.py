@@ -12,7 +12,7 @@ from pathlib import Path
 from ..errors import InputError
 from ..files import PARTIAL, read_text
 from .base import AUDIO_SUFFIXES, VIDEO_SUFFIXES, Manifest, Row
-from .subtitles import SUBTITLE_SUFFIXES, Subtitles, is_subtitles
+from .subtitles import TEXT_SUFFIXES, Subtitles, is_subtitles
 
 CLIPS_MARKER = ".ctcdiac-clips"  # in a folder of exported clips, which is no part of the corpus that it lies in
 _SUBTITLES = re.compile(r"(.+)\.[a-z]{2,3}(-\w+)*\.(?i:srt|vtt)")  # with a language, as in "talk.ar.srt"
@@ -49,7 +49,7 @@ class Folder(Manifest):
 
     def transcript(self, audio: Path) -> Path:
         """The file with a recording's text. If there is none, where it would be."""
-        suffixes = (".txt",) if self.may_lack == "text" or self.ignores_subtitles else (".txt", *SUBTITLE_SUFFIXES)
+        suffixes = (".txt",) if self.may_lack == "text" or self.ignores_subtitles else TEXT_SUFFIXES
         for suffix in suffixes:
             for place in audio.with_suffix(suffix), audio.with_suffix(suffix.upper()), Path(f"{audio}{suffix}"):
                 if os.path.isfile(place):
@@ -132,7 +132,7 @@ def _audio_files(folder: Path) -> Iterator[Path]:
 
 def _spoken_videos(names: list[tuple[str, str]]) -> set[str]:
     """The stems that make a video a recording: it has a text, and its sound was not taken out into another file."""
-    texts = {stem for stem, suffix in names if suffix.lower() in (".txt", *SUBTITLE_SUFFIXES)}
+    texts = {stem for stem, suffix in names if suffix.lower() in TEXT_SUFFIXES}
     sounds = set(AUDIO_SUFFIXES) - set(VIDEO_SUFFIXES)
     taken = {stem for stem, suffix in names if suffix.lower() in sounds}
     return (texts | {os.path.splitext(stem)[0] for stem in texts}) - taken

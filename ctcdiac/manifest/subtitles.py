@@ -11,6 +11,7 @@ from ..errors import InputError
 from ..files import read_text
 
 SUBTITLE_SUFFIXES = (".srt", ".vtt")
+TEXT_SUFFIXES = (".txt", *SUBTITLE_SUFFIXES)
 
 _TIMES = re.compile(r"\W*\d+:\d[\d\s:.,،٫]*(-+ ?>|[–—]+>|→)")
 _NOT_A_CUE = re.compile(r"\ufeff?(WEBVTT|NOTE|STYLE|REGION)(\s|$)")
@@ -37,18 +38,17 @@ class Subtitles:
             for token in _TOKEN.finditer(self._source, starts[index], starts[index + 1])
             for character in (" " if token[1] else "" if token[2] else html.unescape(token[0]))
         ]
-        said = "".join(character for character, _, _ in self._characters)
-        self.text = "\n".join(filter(None, map(str.strip, said.splitlines())))
+        self._said = "".join(character for character, _, _ in self._characters)
+        self.text = "\n".join(filter(None, map(str.strip, self._said.splitlines())))
 
     def marked(self, text: str) -> str:
         """The file with the marks of `text`, and all else as it was."""
-        typed = "".join(character for character, _, _ in self._characters)
-        old, new = list(_clusters(typed)), [text[start:end] for start, end in _clusters(text)]
+        old, new = list(_clusters(self._said)), [text[start:end] for start, end in _clusters(text)]
         if len(old) != len(new):
             raise InputError(f"the text for {self.path} has other letters than its cues: change them in that file")
         pieces, done = [], 0
         for (start, end), cluster in zip(old, new, strict=True):
-            if cluster != typed[start:end]:
+            if cluster != self._said[start:end]:
                 for index, (_, first, last) in enumerate(self._characters[start:end]):
                     pieces += [self._source[done:first], "" if index else cluster]
                     done = last
