@@ -110,7 +110,7 @@ def _entries(source: Any, orthography: Orthography) -> list[tuple[str, Any, Any]
         if not name.lower().endswith(".json"):
             entries = [(f"{name}, line {number}", word, forms) for number, word, forms in _lines(text, orthography)]
         elif isinstance(pairs := json.loads(text, object_pairs_hook=tuple), tuple):  # a word may stand twice
-            entries = [(name, *pair) for pair in pairs]
+            entries = [(name, word, forms) for word, forms in pairs]
         else:
             raise InputError(f"{name} must map each word to its readings")
     except (OSError, json.JSONDecodeError) as error:

@@ -90,7 +90,7 @@ def _whole(words: list[Record]) -> Iterator[Record]:
 
 def _said(part: Record) -> _Said:
     is_unsure = is_unanswered(part) or part.get("is_timed") is False  # whether it was said, or where
-    spoken = spoken_form(part) if "heard" in part and not is_unanswered(part) else part["text"]
+    spoken = part["text"] if "heard" not in part or (is_unsure and "said" in part) else spoken_form(part)
     last = [Letter("", 0, x["start"], x["end"], 0, {}) for x in part.get("letters", [])[-1:]]
     # `cover_sound` moves the first letter's start, and the last one's is needed as it was.
     letters = [Letter("", 0, 0, 0, 0, {}), *last] if last else []

@@ -22,15 +22,15 @@ class Correction(NamedTuple):
     may_reword: bool = False
     picked: frozenset[int] = frozenset()  # letters that were decided on, even if they read as the job's do
     checked: bool | None = None
-    said: Mapping[int, bool] = {}  # whether words that the model did not hear were said, by their number
+    said: Mapping[int, bool] = {}  # whether a word was said, by its number
 
 
 def revise(record: Record, lines: list[Correction], is_checked: bool, orthography: Orthography) -> Record:
     """`record` with the corrections, oldest first, in its `pred_text`, `words` and `spoken`.
 
     A letter that a person decided on has confidence 1, and so has its word, unless more was said than was typed. In a
-    checked row they all do. A word that was not heard gets `said` if a person has told whether it was. A tick does
-    not tell, so in a checked row the `open_words` get None.
+    checked row they all do. A word that was not heard, or only by mistake, gets `said` if a person has told whether it
+    was. A tick does not tell, so in a checked row the `open_words` get None.
     """
     text = record["pred_text"]
     units = orthography.split(text)
@@ -128,6 +128,8 @@ def untyped_confidence(word: Record, letters: list[Record]) -> float:
 
 
 def _with_answer(word: Record, said: bool | None) -> Record:
+    if said is False and word["heard"]:  # so its sound is another word's
+        return word | {"said": False, "heard": False, "spoken": "", "is_timed": False}
     return word | {"said": said} if said is not None and is_unread(word) else word
 
 

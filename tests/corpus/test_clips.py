@@ -210,6 +210,17 @@ def test_a_missed_word_is_in_its_clip_only_if_the_reviewer_heard_it(said):
         assert not {"عمر", "ذهب"} & set(" ".join(clips).split())
 
 
+def test_a_word_that_was_heard_by_mistake_gets_no_clip_and_no_time():
+    book()
+    (record,) = load_rows(OUT)
+    line = {"text": record["pred_text"], "corrections_format": 2, "time": 1, "checked": True, "said": {"3": False}}
+    fixes = [save_rows(Path("fix.jsonl"), [record | line])]
+    export_job(OUT, "clips", format="clips", corrections=fixes)
+    assert texts() == [f"{SENTENCES[index]}." for index in (0, 2, 3)] and ("doubtful words", "بِهِ") in left_out()
+    export_job(OUT, "words.ctm", corrections=fixes)
+    assert "بِهِ" not in Path("words.ctm").read_text("utf-8")
+
+
 def test_a_prefix_that_was_typed_apart_stays_with_its_word():
     decibels = np.full(400, -80.0)
     decibels[50:150] = decibels[154:190] = decibels[194:300] = -20

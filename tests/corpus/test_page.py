@@ -476,7 +476,7 @@ def test_a_tick_does_not_tell_whether_an_unheard_word_was_said(context, job):
     expect(tab.find(".marks .unheard")).to_have_count(4)
     tab.press("Escape")
     tab.touch_letter("ك")
-    expect(tab.find("#answers")).to_be_hidden()
-    tab.press("y", "Escape")
+    tab.press("x", "y")
+    expect(tab.find(".marks .unheard")).to_have_count(5)
     (line,) = load_rows(tab.save())
-    assert line["said"] == {"1": True, "3": False}
+    assert line["said"] == {"0": False, "1": True, "3": False}

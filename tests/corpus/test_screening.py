@@ -80,7 +80,9 @@ def ticked(job, row, **fields):
         ({"2": True}, False, [*BARE[2].split(), "خسف"]),
         ({"2": True}, True, [*BARE[2].split(), "خسف"]),
         ({"2": False}, False, "was not read"),
-        ({"2": False, "0": False}, True, BARE[2].split()),
+        ({"2": False, "0": True}, True, BARE[2].split()),
+        ({"2": True, "0": False}, False, "was not read"),
+        ({"2": True, "0": False}, True, ["لك", "خسف"]),
     ],
 )
 def test_a_checked_row_has_just_the_words_that_were_said(options, said, spoken, expected):

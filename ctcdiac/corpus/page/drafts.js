@@ -39,7 +39,7 @@ function adopt(draft) {
     const letter = clip.letters[number];
     if (letter && form in formsOf(letter)) letter.picked = form;
   }
-  for (const [number, said] of Object.entries(line.said)) if (clip.words[number]?.unheard) clip.words[number].said = said;
+  for (const [number, said] of Object.entries(line.said)) if (clip.words[number]) clip.words[number].said = said;
   clip.checked = line.checked;
   line.text = textOf(clip.units);
   showClip(clip);

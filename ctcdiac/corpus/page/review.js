@@ -64,7 +64,7 @@ function openPicker(spot, withSound) {
   find("#readings").replaceChildren(...(spot.bare ? readingButtons(spot) : []));
   const remark = word.unheard ? ["Not heard: these readings come from the text alone."] : word.spoken ? ["Said as ", inScript("bdi", spokenOf(word))] : [];
   find("#remark").replaceChildren(...remark);
-  find("#answers").hidden = !(word.unheard && data.job);
+  find("#answers").hidden = !(data.job && spot.clip.seconds);
   for (const button of find("#answers").children) button.ariaPressed = word.said === (button.dataset.action === "said");
   find("[data-action=playWord]").hidden = !spot.clip.sound;
   picker.ariaLabel = `${textOf(word.units)}, letter ${word.spots.indexOf(spot) + 1}: ${spot.bare ?? ""}`;

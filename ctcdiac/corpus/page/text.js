@@ -38,7 +38,7 @@ function doubtOf(spot) {
     const isDoubt = word.said === null && (word.isOpen || !(clip.checked || word.followsUnheard));
     return isDoubt && spot === word.spots[0] ? "unheard" : "";
   }
-  if (clip.checked || spot.picked) return "";
+  if (clip.checked || spot.picked || word.said === false) return "";
   if (confidence < DOUBTFUL) return confidence < VERY_DOUBTFUL ? "very-doubtful" : "doubtful";
   return spot.reference ? "differs" : "";
 }
@@ -109,7 +109,7 @@ function draw(passage) {
   };
   for (const word of passage.words) {
     if (word === sounding) add("sounding", measure(word, word.units));
-    if (word.unheard) add(word.said ? "picked" : "unheard", measure(word, word.units));
+    if (word.unheard || word.said === false) add(word.said ? "picked" : "unheard", measure(word, word.units));
     for (const spot of word.spots) {
       const doubt = doubtOf(spot);
       if (spot.picked || doubt.endsWith("doubtful")) add(spot.picked ? "picked" : doubt, boxOf(spot));
