@@ -1,7 +1,9 @@
 import csv
 import signal
+import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -130,15 +132,18 @@ def test_a_segment_is_cut_at_its_sources_rate(name, rate):
     assert (clip["speaker"], clip["source"]) == ("'=Ali", "plain.wav")
 
 
-def test_datasets_loads_it_whatever_the_recording_is_called(monkeypatch):
+@pytest.mark.parametrize("streaming", [False, True])
+def test_datasets_loads_it_whatever_the_recording_is_called(monkeypatch, streaming):
     import datasets
 
+    # It imports this even to store a path, and PyPI's build needs CUDA.
+    monkeypatch.setitem(sys.modules, "torchcodec.encoders", SimpleNamespace(AudioEncoder=None))
     monkeypatch.setattr(datasets.config, "HF_HUB_OFFLINE", True)
     book(text=". ".join([*BARE, UNREAD]), name="test_1")
     export_job(OUT, "clips", format="clips")
     for arguments in {"path": "audiofolder", "data_dir": "clips"}, {"path": "clips"}:
-        (loaded,) = datasets.load_dataset(**arguments, cache_dir="cache", streaming=True).values()
-        rows = [row for batch in loaded.with_format("arrow") for row in batch.to_pylist()]  # needs no torchcodec
+        (loaded,) = datasets.load_dataset(**arguments, cache_dir="cache", streaming=streaming).values()
+        rows = [row for batch in loaded.with_format("arrow") for row in batch.to_pylist()]  # nothing is decoded
         assert [row["transcription"] for row in rows] == texts() != []
         assert [Path(row["audio"]["path"]) for row in rows] == sorted(Path("clips/wavs").absolute().iterdir())
 
