@@ -16,6 +16,7 @@ from .languages import get_language
 from .orthography import Orthography, Unit
 
 MOST_READINGS = 32  # of one word
+_COMMONER = 4  # a word that is this many times as common as an entry only seems to be a prefix and that entry
 _FIELD = re.compile(r"""[^\s,;:=|"،؛]+""")
 
 
@@ -41,6 +42,7 @@ class Lexicon:
     def __init__(self, source: Mapping[str, Any] | str | os.PathLike, language: str | Orthography = "ar") -> None:
         record = get_language(language)
         self.orthography, self._prefixes, self._own_letters = record.orthography, record.prefixes, record.own_letters
+        self._count = record.word_count
         self.readings: dict[str, list[str]] = {}
         for place, word, readings in _entries(source, self.orthography):
             readings = [readings] if isinstance(readings, str) else readings
@@ -60,7 +62,9 @@ class Lexicon:
             end += len(word)
             key = self._key(word) if is_word else ""
             for prefix, hidden in self._prefixes.items():
-                if key.startswith(prefix) and (known := self.readings.get(hidden + key[len(prefix) :])):
+                if key.startswith(prefix) and (known := self.readings.get(listed := hidden + key[len(prefix) :])):
+                    if prefix and self._count and self._count(key) > _COMMONER * self._count(listed):
+                        continue
                     stem = word[len(prefix) :]
                     fitted = (_fit(self.orthography.split(reading)[len(hidden) :], stem) for reading in known)
                     if readings := list(dict.fromkeys(filter(None, fitted))):

@@ -24,6 +24,7 @@ class Language:
         spoken_forms: `spoken_forms(words)` gives the `Ways` in which each of a text's words may be said.
         spelling_weights: `spelling_weights(text)` [units, readings] has the marks that a spelling rules out.
         prefixes: What may be joined before a lexicon's word, and the letters of that word which each one hides.
+        word_count: How often a bare word occurs. A common one is not taken for a prefix and a rarer word.
         own_letters: Those of the orthography's variants that make another word in a lexicon.
         label_weights: `label_weights(text, as_said, prior=None)` tells training which readings a transcript allows.
         synthetic_speech: `synthetic_speech(texts, count, rng)` gives marked phrases with their samples.
@@ -39,6 +40,7 @@ class Language:
     spoken_forms: Callable[[list[str]], list[Ways]] | None = None
     spelling_weights: Callable[[str], Any] | None = None
     prefixes: Mapping[str, str] = field(default_factory=lambda: {"": ""})
+    word_count: Callable[[str], float] | None = None
     own_letters: str = ""
     label_weights: Callable[..., Any] | None = None
     synthetic_speech: Callable[..., Any] | None = None

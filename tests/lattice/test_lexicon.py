@@ -48,6 +48,12 @@ def test_a_word_takes_the_reading_nearest_to_what_was_said(search, prefix, toler
     assert result.text == f"قَالَ {prefix}{NAME}، نَعَمْ"
 
 
+@pytest.mark.parametrize(("entry", "reading", "said"), [("ريم", "رِيم", "كَرِيمٌ"), ("لد", "لُدّ", "وَلَدٌ")])
+def test_a_common_word_is_not_taken_for_a_prefix_and_a_name(entry, reading, said):
+    lattice = build_lattice(f"{ARABIC.strip(said)} ف{entry}", VOCABULARY, lexicon={entry: reading})
+    assert viterbi(say(f"{said} فَ{said[2:]}"), lattice).text == f"{said} فَ{reading}"
+
+
 def test_the_article_is_found_after_lam():
     lattice = build_lattice("للقدس", VOCABULARY, lexicon={"القدس": "الْقُدْسِ"})
     assert viterbi(say("لِلْقَدَسِ"), lattice).text == "لِلْقُدْسِ"

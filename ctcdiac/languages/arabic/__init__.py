@@ -24,6 +24,7 @@ LANGUAGE = Language(
         for preposition, hidden in {"": "", "ب": "", "ك": "", "ل": "", "لل": "ال"}.items()
         for conjunction in ("", "و", "ف")
     },
+    word_count=Lazy(f"{__name__}.spoken.counts", "word_count"),
     own_letters="".join(FOREIGN_LETTERS),
     label_weights=Lazy(f"{__name__}.labels", "label_weights"),
     synthetic_speech=Lazy(f"{__name__}.synthetic", "synthetic_speech"),

@@ -116,7 +116,7 @@ def as_factors(log_probs: np.ndarray, is_exact: bool, overwrite: bool = False) -
 
 @in_place
 def _exp(values: np.ndarray, out: np.ndarray) -> bool:
-    """To single precision, four times as fast as NumPy's. If that cannot hold them, or they are few, it does nothing."""
+    """To single precision, four times as fast as NumPy's. It does nothing if that cannot hold them, or with few."""
     last, lost = values.size - LANES, unsigned(values.size < LANES)
     for start in range(0, 0 if lost else values.size, LANES):
         x = load(values, min(start, last))

@@ -33,6 +33,11 @@ def letter_cost(beginning: str, letter: str) -> float:
     return -math.log(probability)
 
 
+def word_count(word: str) -> float:
+    """All rare words count alike. None is commoner than its beginnings, which mends most collisions of hashes."""
+    return max(min(_count("^" + EDGE + (word + EDGE)[:end]) for end in range(1, len(word) + 2)), _LEAST_COUNT)
+
+
 def save_counts(words: Mapping[str, int], path: str) -> None:
     """Write the model, given how often each bare word occurs. A run of letters counts once for each distinct word."""
     counts: Counter[str] = Counter()

@@ -19,10 +19,11 @@ _SIGNS = re.escape("".join(sign for sign in ANYWHERE if len(sign) == 1 and sign 
 _DOTTED = "|".join(re.escape(sign) for sign in ANYWHERE | AFTER_A_NUMBER if len(sign) > 1 and not sign.isalpha())
 _PREFIX = "[وف]?(?:لل|[بك]?ال|[بكل])?"
 _PARTS = re.compile(
-    rf"(?P<markup>(?<=[{_LETTER}.,])[\[(]\d+[\])]|</?[a-zA-Z]+/?>)"  # a footnote's number, or HTML
+    rf"(?P<markup>(?<=[{_LETTER}.,])[\[(]\d+[\])]|</?(?!br)[a-zA-Z]+/?>|[*_`]+)"  # a footnote's number, or styling
+    r"|(?P<space><br/?>|&nbsp;|&#160;)"
     rf"|(?P<prefix>(?<![{_LETTER}]){_PREFIX}|)(?P<unit>[%٪$€£]?)(?P<digits>(?:^-)?\d+(?:[.,:/-]\d+)*)"
     rf"|(?P<sign>(?:{_DOTTED})(?![{_LETTER}])|[{_SIGNS}])|(?P<letters>[{_LETTER}](?:{_INVISIBLE}*[{_LETTER}])*)"
-    rf"|.[^\d\[(<{_SIGNS}{_LETTER}]*",
+    rf"|.[^\d\[(<*_`&{_SIGNS}{_LETTER}]*",
     re.ASCII | re.DOTALL,
 )
 _FEMININE = re.compile(r"(ة|ات|سنين|ليال)\W*$")
@@ -92,8 +93,10 @@ def _cut(word: str, context: Context, *style: bool) -> tuple[list[_Run | list[Fo
             names = [" ".join(map(LETTER_NAMES.__getitem__, found[0]))] if _are_names(found[0], own) else []
             is_opening = bool(names) and (style[0] or found[0] in OPENINGS - ALSO_WORDS)
             part = [_Run(spellings(typed, *style), _unmarked(typed, dict.fromkeys(names, 0.0), ""), is_opening)]
+        elif found["markup"] or found["space"]:
+            part = [[Form(typed, " " * bool(found["space"]), ())]]
         else:
-            part = [[Form(typed, "" if found["markup"] else "".join(map(_audible, own)), ())]]
+            part = [[Form(typed, "".join(map(_audible, own)), ())]]
         parts += part
         follows_number = bool(found["digits"])
     return parts, is_sign
@@ -157,4 +160,4 @@ def _shape(unit: Unit) -> str:
 
 def _audible(unit: Unit) -> str:
     """Ornaments, emoji, invisible characters and stray marks are not said."""
-    return unit.text if category(unit.text[0]) not in ("So", "Sk", "Cf", "Mn", "Lm") else ""
+    return unit.text if category(unit.text[0]) not in ("So", "Sk", "Cc", "Cf", "Mn", "Lm") else ""
