@@ -139,7 +139,7 @@ class Diacritizer:
                 search = partial(posterior_decode, scaled[frames], frame_duration=frame_duration)
                 self._check_typed(" ".join(typed[words]), result.words[words], search)
         place_unspelled(result, sounds, own_words)
-        retype(text, transcript, result, self.orthography)
+        retype(text, transcript, result, self.language)
         if loudness is not None:
             cover_sound(result.words, result.extra, loudness)
         return result
@@ -204,7 +204,7 @@ class Diacritizer:
         if self.language.rules:
             posteriors, readings = self.language.rules(standard, weights, False, self._ask).choose(posteriors)
         result = unspoken_result(units, posteriors, readings, self.min_confidence, self.lexicon)
-        retype(text, transcript, result, self.orthography)
+        retype(text, transcript, result, self.language)
         return result
 
     @property

@@ -22,7 +22,8 @@ class Language:
         rules: `rules(text, weights, pausal, ask, typed)` knows its endings and its spelling; see `arabic/rules.py`.
         standardize: Brings a marked text to the spelling that its models write.
         spoken_forms: `spoken_forms(words)` gives the `Ways` in which each of a text's words may be said.
-        spelling_weights: `spelling_weights(text)` [units, readings] has the marks that a spelling rules out.
+        spelling_weights: `spelling_weights(text)` lists the ways to mark a spelling, as weights [units, readings].
+        respell: Mends those letters of a marked, standard word that its marks decide.
         prefixes: What may be joined before a lexicon's word, and the letters of that word which each one hides.
         word_count: How often a bare word occurs. A common one is not taken for a prefix and a rarer word.
         own_letters: Those of the orthography's variants that make another word in a lexicon.
@@ -39,6 +40,7 @@ class Language:
     standardize: Callable[[str], str] = str
     spoken_forms: Callable[[list[str]], list[Ways]] | None = None
     spelling_weights: Callable[[str], Any] | None = None
+    respell: Callable[[str], str] = str
     prefixes: Mapping[str, str] = field(default_factory=lambda: {"": ""})
     word_count: Callable[[str], float] | None = None
     own_letters: str = ""

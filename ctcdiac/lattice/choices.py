@@ -1,6 +1,6 @@
 """A graph in which each word may be said in several ways, so that the best path chooses among them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from itertools import accumulate
 
@@ -31,16 +31,17 @@ def choice_graph(
     boundaries = speller.boundaries[True, False]
     arcs = join(ids, inventory.kinds, inventory.arcs, NO_WEIGHTS, boundaries[:])[0]
 
-    def branch(text: str, cost: float, index: int, units: range) -> np.ndarray:
-        arcs = _spell(text, speller, language.spelling_weights).copy()
-        arcs["weight"][arcs["source"] == 0] -= cost
-        arcs["unit"] = units.start + arcs["unit"] * len(units) // (arcs["unit"].max(initial=0) + 1)
-        arcs["reading"] = index
-        return arcs
+    def branches(texts: list[tuple[str, float]], units: range) -> Iterator[np.ndarray]:
+        for index, (text, cost) in enumerate(texts):
+            for arcs in map(np.copy, _spell(text, speller, language.spelling_weights)):
+                arcs["weight"][arcs["source"] == 0] -= cost
+                arcs["unit"] = units.start + arcs["unit"] * len(units) // (arcs["unit"].max(initial=0) + 1)
+                arcs["reading"] = index
+                yield arcs
 
     spans = (range(first, first + len(word)) for first, word in zip(firsts, letters, strict=True))
     forks = [
-        Fork(units.start, units.stop, [branch(*option, index, units) for index, option in enumerate(texts)])
+        Fork(units.start, units.stop, list(branches(texts, units)))
         for units, texts in zip(spans, words, strict=True)
         if len(texts) > 1
     ]
@@ -52,9 +53,13 @@ def choice_graph(
 
 
 @lru_cache(maxsize=1 << 10)
-def _spell(text: str, speller: Speller, weigh: Callable[[str], np.ndarray] | None) -> np.ndarray:
+def _spell(text: str, speller: Speller, weigh: Callable[[str], list[np.ndarray]] | None) -> list[np.ndarray]:
+    branches = (spell_branch(text, speller, False, weights) for weights in (weigh(text) if weigh else [NO_WEIGHTS]))
+    return [_run_together(arcs, speller) for arcs in branches]
+
+
+def _run_together(arcs: np.ndarray, speller: Speller) -> np.ndarray:
     """The words of one text may run together, as any may in a tolerant lattice."""
-    arcs = spell_branch(text, speller, False, weigh(text) if weigh else NO_WEIGHTS)
     passes = arcs[(arcs["reading"] == BETWEEN) & (arcs["token"] == speller.boundaries[True, False].delimiter)]
     passes["token"], passes["weight"] = EMPTY, -NO_DELIMITER_COST
     return np.concatenate([passes, arcs], dtype=ARC)

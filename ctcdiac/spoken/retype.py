@@ -5,12 +5,13 @@ from bisect import bisect_left
 from functools import lru_cache
 from itertools import islice
 
+from ..languages import Language
 from ..orthography import Orthography, Unit
 from ..result import Letter, Result, Word
 from .transcript import Typed
 
 
-def retype(text: str, transcript: list[Typed], result: Result, orthography: Orthography) -> None:
+def retype(text: str, transcript: list[Typed], result: Result, language: Language) -> None:
     """Change `result` in place. Its `spoken` stays the standard words."""
     standard, extra = iter(result.words), result.extra
     starts: list[int] = []  # of each typed word, in the standard text
@@ -19,7 +20,7 @@ def retype(text: str, transcript: list[Typed], result: Result, orthography: Orth
         said = list(islice(standard, len(texts := typed.said)))
         starts.append(said[0].offset if said else starts[-1] if starts else 0)
         is_plain = texts == [typed.text] and not typed.is_sign
-        word = said[0] if is_plain else _merge(typed, said, now, orthography)
+        word = said[0] if is_plain else _merge(typed, said, now, language.orthography)
         pieces += [text[typed_end : typed.offset], word.text]
         offset += typed.offset - typed_end
         for letter in word.letters:
@@ -34,6 +35,8 @@ def retype(text: str, transcript: list[Typed], result: Result, orthography: Orth
             word.offset = at.offset + min(word.offset - starts[before - 1] if is_same else len(text), len(at.text))
         for letter in word.letters:
             letter.offset = word.offset
+    for word in words:
+        word.spoken = language.respell(word.spoken)
     result.text, result.words[:] = "".join(pieces) + text[typed_end:], words
 
 

@@ -175,6 +175,25 @@ def test_grammar_weighs_the_genders_that_sound_alike(typed, likelier, rival):
     assert costs[likelier] < costs[rival]
 
 
+@pytest.mark.parametrize(
+    ("said", "typed"),
+    [("أَنَّ وَهَامَّهِ", "أن وهامة"), ("أَثُمَّ الْآنَ", "أثم آلآن")],
+)
+def test_a_rare_word_keeps_its_letters_where_a_model_writes_others_that_sound_alike(said, typed):
+    assert ARABIC.strip(decode(said, typed).spoken) == typed
+
+
+def test_a_hamza_takes_the_seat_that_its_vowel_calls_for():
+    result = DIACRITIZER.decode(say("وَأِنَّ سَأَلَ", margin=30), "وأن سأل")
+    assert (result.text, result.spoken) == ("وَأِنَّ سَأَلَ", "وَإِنَّ سَأَلَ")
+
+
+def test_a_fatha_tells_alef_maksura_from_a_yeh_with_no_mark():
+    either = np.logaddexp(say("وَلِتُجْزَي كُلُّ", margin=16), say("وَلِتُجْزَى كُلُّ", margin=16))
+    assert DIACRITIZER.decode(either, "ولتجزى كل").spoken == "وَلِتُجْزَى كُلُّ"
+    assert decode("عَلَيَّ كُلُّ", "على كل").spoken == "عَلَيَّ كُلُّ"
+
+
 def test_a_round_ten_agrees_with_either_gender():
     costs = {form.text.strip(): form.cost for form in spoken_forms(["سن", "60"])[1].parts[0]}
     assert costs["الستين"] == costs["ستين"]

@@ -19,6 +19,7 @@ LANGUAGE = Language(
     standardize=Lazy("ctcdiac.orthography.conventions", "standardize"),
     spoken_forms=Lazy(f"{__name__}.spoken.ways", "spoken_forms"),
     spelling_weights=Lazy(f"{__name__}.words", "spelling_weights"),
+    respell=Lazy(f"{__name__}.spoken.spellings", "seat_hamzas"),
     prefixes={
         conjunction + preposition: hidden
         for preposition, hidden in {"": "", "ب": "", "ك": "", "ل": "", "لل": "ال"}.items()

@@ -62,10 +62,15 @@ def choose_words(
     return posteriors, readings
 
 
-def spelling_weights(text: str) -> np.ndarray:
-    """[units, readings]. A model may write أ for إ, or ى for ي, and still hear the vowel that tells them apart."""
+def spelling_weights(text: str) -> list[np.ndarray]:
+    """Each is [units, readings]. A model may write أ for إ, or ى for ي, and still hear the vowel that differs."""
     letters = [unit.letter or _EDGE for unit in ARABIC.split(text)]
-    return np.array([_spelling_weights(*pair) for pair in pairwise([*letters, _EDGE])], "f4")
+    weights = np.array([_spelling_weights(*pair) for pair in pairwise([*letters, _EDGE])], "f4")
+    if len(letters) < 2 or letters[-1] != "ي":
+        return [weights]
+    long_vowel, consonant = weights, weights.copy()  # a bare one after a fatha would be ى
+    long_vowel[-2, _with(FATHA, FATHATAN)] = consonant[-1, _BARE] = -MISSPELLED
+    return [long_vowel, consonant]
 
 
 @cache

@@ -11,12 +11,13 @@ from functools import lru_cache
 from typing import NamedTuple
 from unicodedata import normalize
 
-from ....orthography.arabic import ARABIC, CLASSES, FATHA, FOREIGN_LETTERS, LETTERS
+from ....orthography.arabic import ARABIC, CLASSES, FATHA, FOREIGN_LETTERS, KASRA, LETTERS
 from ....orthography.conventions import standardize
 from ...forms import Form
 from .counts import EDGE, letter_cost
 
 MOST_SPELLINGS, MOST_COST, MOST_TYPED_COST = 4, 10.0, 8.0
+_FAIR_DOUBT = 4.0
 _BEAM, _BEAM_COST = 6, 14.0
 _KEPT_WEIGHT = 5  # most writers have a habit always or never
 _LONGEST = 100  # characters; a longer run is no word
@@ -32,6 +33,7 @@ _SMALL = {DAGGER: DAGGER, SMALL_WAW: SMALL_WAW, SMALL_YEH: SMALL_YEH, "\u06e7": 
 _INDO_PAK = {"\u0656": SMALL_YEH, "\u0657": SMALL_WAW}  # long vowels there, and tanwins elsewhere
 MAKSURA, _LONG_ALEF = "\ufeef", re.compile(f"[ىيی]{DAGGER}$|{DAGGER}[ىيی]$")
 _LOOSE_HAMZA = re.compile("[\u0654\u0655]")
+_FIRST_HAMZA = re.compile("((?:^| )[^ء-ي]*(?:[وفبلكا][^ء-ي ]*){0,4})[أإ]([\u064e-\u0650])(?=[ء-ي])")
 _SMALL_MEEM = re.compile("[\u064e-\u0650]\u0651?[\u06e2\u06ed]")  # it may make a tanwin of the vowel
 
 
@@ -44,7 +46,7 @@ HABITS = {
     "no hamza": Habit(0.1, "[أإآ]"),
     "no hamza on a seat": Habit(0.01, "[ؤئ]"),
     "wrong letter": Habit(0.005, "[أإ]"),
-    "needless hamza": Habit(0.0005, "[أإ]"),
+    "needless sign": Habit(0.0005, "[أإ]"),
     "heh": Habit(0.05, "ة"),
     "no dots": Habit(0.05, r"ي\b"),
     "dots": Habit(0.05, "ى"),
@@ -61,14 +63,14 @@ _RULES = [
     ("(?<=.)و", ["ؤ"], "no hamza on a seat"),
     ("(?<=.)[يىی]", ["ئ"], "no hamza on a seat"),
     ("أ", ["إ", "آ"], "wrong letter"),
-    ("أ", ["ا"], "needless hamza"),
-    ("[إآ]", ["ا", "أ"], "wrong letter"),
+    ("إ|آ(?!ل..)", ["ا", "أ"], "wrong letter"),  # a madda on the article asks a question
+    ("أ", ["ا"], "needless sign"),
     ("(?<=.)ء", ["ئ", "ؤ", "أ"], "wrong letter"),
     ("ئ$", ["يء", "ي"], "wrong letter"),
     ("[ىي]ء$|ؤ", ["ئ"], "wrong letter"),
     ("ئ(?=و)", ["ؤ"], "wrong letter"),
     ("(?<=.)ا$", ["اء"], "wrong letter"),
-    ("ة$", ["ه"], "wrong letter"),
+    ("ة$", ["ه"], "needless sign"),
     ("(?<=.)ه$", ["ة"], "heh"),
     ("ى", ["ي"], "no dots"),
     (f"(?<=.)ي{_END}", ["ى"], "dots"),
@@ -188,8 +190,15 @@ def priced(found: list[tuple[Form, tuple[str, ...]]], costs: dict[str, float]) -
     least = min(totals)
     totals[-1] = min(totals[-1], least + MOST_TYPED_COST)
     order = sorted(range(len(found)), key=totals.__getitem__)
+    # Models drop signs more often than writers add them, so the counts must also favour removing one.
+    order = [at for at in order if "needless sign" not in found[at][1] or totals[at] < totals[-1] + _FAIR_DOUBT]
     kept = [at for rank, at in enumerate(order) if rank < MOST_SPELLINGS or at == len(found) - 1]
     return [found[at][0]._replace(cost=totals[at] - least) for at in kept if totals[at] - least <= MOST_COST]
+
+
+def seat_hamzas(marked: str) -> str:
+    """A hamza that begins a word is written under its alef if it has a kasra, and over it if not."""
+    return _FIRST_HAMZA.sub(lambda found: found[1] + ("إ" if found[2] == KASRA else "أ") + found[2], marked)
 
 
 def _search(letters: str, rules: list[Rule]) -> list[Spelling]:
