@@ -146,7 +146,8 @@ def main() -> None:
 
     times: dict[str, dict[str, float]] = {}
     for size, inputs in sizes.items():
-        for name, seconds in mean_seconds(decoders(vocabulary, inputs, None if "min" in size else pieces)).items():
+        rows = decoders(vocabulary, inputs, None if "min" in size else pieces)
+        for name, seconds in mean_seconds(rows, rounds=3 if "min" in size else 7).items():
             times.setdefault(name, {})[size] = seconds
     durations = {size: np.mean([len(c.log_probs) for c in inputs]) / FRAME_RATE for size, inputs in sizes.items()}
     if args.k2:  # on a few inputs near the mean length, since it takes seconds and gigabytes
@@ -159,7 +160,7 @@ def main() -> None:
     print("|---" * (len(sizes) + 1) + "|")
     for name, row in times.items():
         peer = FLASHLIGHT if name == PREFIX else KALDI if name[0] in "`-" and name != SUBWORDS else None
-        cells = {size: show(row[size]) + (f", {times[peer][size] / row[size]:.0f}x" if peer else "") for size in row}
+        cells = {size: show(row[size]) + (f", {times[peer][size] / row[size]:.2g}x" if peer else "") for size in row}
         print(f"| {name} |", *(f"{cells.get(size, '')} |" for size in sizes))
     if args.plot:
         plot({name: row for name, row in times.items() if not name.startswith("-")}, durations, args.plot)
