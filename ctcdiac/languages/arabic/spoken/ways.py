@@ -18,9 +18,11 @@ _LETTER, _INVISIBLE = "\u0621-\u064a", "\u200b"  # the second stands for what ma
 _SIGNS = re.escape("".join(sign for sign in ANYWHERE if len(sign) == 1 and sign not in LETTERS))
 _DOTTED = "|".join(re.escape(sign) for sign in ANYWHERE | AFTER_A_NUMBER if len(sign) > 1 and not sign.isalpha())
 _PREFIX = "[وف]?(?:لل|[بك]?ال|[بكل])?"
+# As in a hashtag, or in the middle of a verse. Stars around a part of a word only style it.
+_BETWEEN_WORDS = rf"(?<=[{_LETTER}])_+(?=[{_LETTER}])|(?<=[{_LETTER}]{{2}})\*+(?=[{_LETTER}]{{3}}[^*]*$)"
 _PARTS = re.compile(
-    rf"(?P<markup>(?<=[{_LETTER}.,])[\[(]\d+[\])]|</?(?!br)[a-zA-Z]+/?>|[*_`]+)"  # a footnote's number, or styling
-    r"|(?P<space><br/?>|&nbsp;|&#160;)"
+    rf"(?P<space>(?i:</?br(?:/?>|$))|^/>|&nbsp;|&#160;|{_BETWEEN_WORDS})"  # "<br />" comes as two words
+    rf"|(?P<markup>(?<=[{_LETTER}.,])[\[(]\d+[\])]|</?[a-zA-Z]+/?>|[*_`]+)"  # a footnote's number, or styling
     rf"|(?P<prefix>(?<![{_LETTER}]){_PREFIX}|)(?P<unit>[%٪$€£]?)(?P<digits>(?:^-)?\d+(?:[.,:/-]\d+)*)"
     rf"|(?P<sign>(?:{_DOTTED})(?![{_LETTER}])|[{_SIGNS}])|(?P<letters>[{_LETTER}](?:{_INVISIBLE}*[{_LETTER}])*)"
     rf"|.[^\d\[(<*_`&{_SIGNS}{_LETTER}]*",
