@@ -199,7 +199,7 @@ def _with_spoken(word: Record, old_text: str, orthography: Orthography) -> Recor
         options = orthography.split(orthography.strip(forms[index]))[0].written
         if number < len(new) and old[number].reading != new[number].reading < len(options):
             forms[index] = options[new[number].reading] or forms[index]
-    return word | {"spoken": "".join(forms)}
+    return word | {"spoken": get_language(orthography).respell("".join(forms))}
 
 
 def _reworded(record: Record, revised: list[Record], source: Row, orthography: Orthography) -> Record:

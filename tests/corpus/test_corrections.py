@@ -170,6 +170,11 @@ def test_new_marks_reach_a_word_that_was_said_in_other_letters():
     assert revised("بَاباً", "بَابا", ARABIC, spoken="بَابًا")["spoken"] == "بَابا"
 
 
+def test_a_corrected_vowel_moves_the_spoken_hamza_to_its_seat():
+    assert revised("اِنْ", "اَنْ", ARABIC, spoken="إِنْ")["spoken"] == "أَنْ"
+    assert revised("وَأَنْ", "وَأِنْ", ARABIC, spoken="وَأَنْ")["spoken"] == "وَإِنْ"
+
+
 @pytest.mark.parametrize(
     ("old", "new", "said", "expected"),
     [
