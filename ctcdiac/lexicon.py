@@ -61,8 +61,9 @@ class Lexicon:
             word = list(group)
             end += len(word)
             key = self._key(word) if is_word else ""
-            for prefix, hidden in self._prefixes.items():
-                if key.startswith(prefix) and (known := self.readings.get(listed := hidden + key[len(prefix) :])):
+            for prefix, hidden, shown in self._prefixes:
+                listed = hidden + key[len(prefix) :]
+                if key.startswith(prefix + shown) and (known := self.readings.get(listed)):
                     if prefix and self._count and self._count(key) > _COMMONER * self._count(listed):
                         continue
                     stem = word[len(prefix) :]

@@ -12,7 +12,7 @@ from unicodedata import is_normalized, normalize
 from ..languages import get_language
 from ..manifest import Row
 from ..orthography import Orthography, Unit
-from ..spoken.transcript import read_transcript
+from ..spoken.transcript import read_transcript, standard_text
 from .records import UNREAD_RUN, Record, is_unread, is_wordy, later_results, locate
 
 
@@ -58,7 +58,7 @@ def revise(record: Record, lines: list[Correction], is_checked: bool, orthograph
     revised = _with_forms(record, units, decided, is_checked, orthography)
     if rewording:
         revised |= _reworded(record, revised["words"], rewording, orthography)
-    words = revised["words"]
+    words = revised["words"] = [_in_standard_letters(word, orthography) for word in revised["words"]]
     for number in open_words(revised, orthography) if is_checked else ():
         words[number] = words[number] | {"said": words[number].get("said")}
     if confidences := [letter["confidence"] for word in words for letter in word["letters"]]:
@@ -88,7 +88,7 @@ def expected_words(record: Record, orthography: Orthography) -> Iterator[int]:
 def spoken_form(word: Record) -> str:
     """An older job's words were only listened for as they were typed, and one that was missed is known no better."""
     if word.get("said"):
-        return word["text"]
+        return word.get("spoken") or word["text"]
     return word["spoken"] if "spoken" in word else word["text"] * word["heard"]
 
 
@@ -131,6 +131,17 @@ def _with_answer(word: Record, said: bool | None) -> Record:
     if said is False and word["heard"]:  # so its sound is another word's
         return word | {"said": False, "heard": False, "spoken": "", "is_timed": False}
     return word | {"said": said} if said is not None and is_unread(word) else word
+
+
+def _in_standard_letters(word: Record, orthography: Orthography) -> Record:
+    """A word that only a reviewer heard is spelled as it would be without audio."""
+    if not (word.get("said") and "spoken" in word):
+        return word
+    language = get_language(orthography)
+    transcript = read_transcript(word["text"], language, None)
+    for typed in transcript:
+        typed.guess_nothing(orthography)
+    return word | {"spoken": language.respell(standard_text(transcript))}
 
 
 def _characters(text: str) -> list[str]:

@@ -1,7 +1,7 @@
 """What the general layers may ask of a language."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -24,7 +24,7 @@ class Language:
         spoken_forms: `spoken_forms(words)` gives the `Ways` in which each of a text's words may be said.
         spelling_weights: `spelling_weights(text)` lists the ways to mark a spelling, as weights [units, readings].
         respell: Mends those letters of a marked, standard word that its marks decide.
-        prefixes: What may be joined before a lexicon's word, and the letters of that word which each one hides.
+        prefixes: What may be joined before a lexicon's word, its letters that this hides, and any that must follow.
         word_count: How often a bare word occurs. A common one is not taken for a prefix and a rarer word.
         own_letters: Those of the orthography's variants that make another word in a lexicon.
         label_weights: `label_weights(text, as_said, prior=None)` tells training which readings a transcript allows.
@@ -41,7 +41,7 @@ class Language:
     spoken_forms: Callable[[list[str]], list[Ways]] | None = None
     spelling_weights: Callable[[str], Any] | None = None
     respell: Callable[[str], str] = str
-    prefixes: Mapping[str, str] = field(default_factory=lambda: {"": ""})
+    prefixes: tuple[tuple[str, str, str], ...] = (("", "", ""),)
     word_count: Callable[[str], float] | None = None
     own_letters: str = ""
     label_weights: Callable[..., Any] | None = None

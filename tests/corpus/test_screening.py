@@ -121,6 +121,14 @@ def test_a_tick_is_enough_where_only_a_tag_was_not_heard(said):
     assert not export_job("job.jsonl", "new.jsonl", corrections=ticked("job.jsonl", 1, said=said))["rejected"]
 
 
+def test_a_word_that_only_the_reviewer_heard_is_written_in_standard_letters():
+    row = {"path": "wavs/1.wav", "text": f"{BARE[1]} **اَحْمَدُ**"}
+    ctcdiac("batch", save_rows(Path("styled.jsonl"), [row]), "-o", "job.jsonl")
+    said = {str(len(BARE[1].split())): True}
+    export_job("job.jsonl", "new.jsonl", corrections=ticked("job.jsonl", 1, said=said), spoken=True)
+    assert load_rows(Path("new.jsonl"))[0]["text"] == f"{SENTENCES[1]} أَحْمَدُ"
+
+
 def test_an_older_jobs_unheard_words_count_as_its_match():
     save_rows(OUT, [{name: row[name] for name in row if name not in ("match", "extra")} for row in load_rows(OUT)])
     export_job(OUT, "new.jsonl")

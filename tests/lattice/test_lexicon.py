@@ -57,6 +57,8 @@ def test_a_common_word_is_not_taken_for_a_prefix_and_a_name(entry, reading, said
 def test_the_article_is_found_after_lam():
     lattice = build_lattice("للقدس", VOCABULARY, lexicon={"القدس": "الْقُدْسِ"})
     assert viterbi(say("لِلْقَدَسِ"), lattice).text == "لِلْقُدْسِ"
+    lattice = build_lattice("لليث لقدس", VOCABULARY, lexicon={"الليث": "اللَّيْثِ", "القدس": "الْقُدْسِ"})
+    assert viterbi(say("لِلِيثِ لِقَدَسِ"), lattice).text == "لِلَّيْثِ لِقَدَسِ"
 
 
 def test_two_readings_are_never_mixed():

@@ -20,11 +20,11 @@ LANGUAGE = Language(
     spoken_forms=Lazy(f"{__name__}.spoken.ways", "spoken_forms"),
     spelling_weights=Lazy(f"{__name__}.words", "spelling_weights"),
     respell=Lazy(f"{__name__}.spoken.spellings", "seat_hamzas"),
-    prefixes={
-        conjunction + preposition: hidden
-        for preposition, hidden in {"": "", "ب": "", "ك": "", "ل": "", "لل": "ال"}.items()
+    prefixes=tuple(
+        (conjunction + preposition, hidden, shown)
+        for preposition, hidden, shown in [*((own, "", "") for own in ("", *"بكل")), ("لل", "ال", ""), ("ل", "ال", "ل")]
         for conjunction in ("", "و", "ف")
-    },
+    ),
     word_count=Lazy(f"{__name__}.spoken.counts", "word_count"),
     own_letters="".join(FOREIGN_LETTERS),
     label_weights=Lazy(f"{__name__}.labels", "label_weights"),
