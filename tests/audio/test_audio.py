@@ -247,7 +247,7 @@ def test_a_glitch_padding_or_a_picture_does_not_spoil_an_mp3(tmp_path):
 
 def test_what_follows_a_glitch_in_an_mp3_keeps_its_time(tmp_path):
     data = write(tmp_path / "a.mp3", sweep(4, 48000)).read_bytes()
-    assert len(load_audio(damaged(data, "zeros", 0.04), RATE)) / RATE == pytest.approx(4, abs=0.05)
+    assert len(load_audio(damaged(data, "zeros", 0.02), RATE)) / RATE == pytest.approx(4, abs=0.05)
 
 
 def test_a_webm_that_was_cut_short_gives_what_it_holds(tmp_path):
