@@ -29,7 +29,7 @@ from .search.inputs import as_matrix, normalize, read_frames
 from .search.pruning import frames_needed
 from .spoken.choice import choose_forms
 from .spoken.retype import retype
-from .spoken.transcript import read_transcript, standard_text
+from .spoken.transcript import read_transcript, read_without_audio, standard_text
 from .spoken.unspelled import place_unspelled
 from .text_only import typed_posteriors, unspoken_result
 from .vocabulary import fold
@@ -135,7 +135,7 @@ class Diacritizer:
         result, sounds = self._mark(standard, search, len(scaled))
         if self.orthography.strip(text) != text:
             typed = standard.split()
-            for words, frames in _stretches(result.words, frame_duration):
+            for words, frames in _parts_to_check(result.words, frame_duration):
                 search = partial(posterior_decode, scaled[frames], frame_duration=frame_duration)
                 self._check_typed(" ".join(typed[words]), result.words[words], search)
         place_unspelled(result, sounds, own_words)
@@ -194,9 +194,7 @@ class Diacritizer:
     def _read(self, text: str) -> Result:
         if not self.prior or self.pausal:
             raise InputError("without audio, only a text prior can choose the marks, and no ending can be pausal")
-        transcript = read_transcript(check_text(text), self.language, self.lexicon)
-        for word in transcript:
-            word.guess_nothing(self.orthography)
+        transcript = read_without_audio(check_text(text), self.language, self.lexicon)
         standard = standard_text(transcript)
         units, weights = self.orthography.split(standard), self._weights(standard)
         posteriors = typed_posteriors(units, weights / self.prior_weight)
@@ -246,7 +244,7 @@ class Diacritizer:
         return self.prior_weight * check_prior(self.prior(text), len(self.orthography.slots(text)), self.orthography)
 
 
-def _stretches(words: list[Word], frame_duration: float) -> Iterator[tuple[slice, slice]]:
+def _parts_to_check(words: list[Word], frame_duration: float) -> Iterator[tuple[slice, slice]]:
     """The words and frames of each part of a long recording, so that a second search needs little memory."""
     first = start = 0
     for index, (before, word) in enumerate(pairwise(words), 1):

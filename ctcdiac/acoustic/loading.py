@@ -2,7 +2,6 @@
 
 import os
 from numbers import Real
-from pathlib import Path
 from typing import Any
 
 from ..audio import is_rate
@@ -27,12 +26,14 @@ def load_model(model: Any = None, *, language: str | Orthography = "ar", device:
     """
     if hasattr(model, "vocabulary"):
         return _checked(model)
-    is_built_in = model is None or (isinstance(model, str) and model == "built-in")
     with _LOADING:
-        return _load(built_in_folder(language) if is_built_in else model, get_language(language), device)
+        return _load(find_model(model, language), get_language(language), device)
 
 
-def built_in_folder(language: str | Orthography) -> Path:
+def find_model(model: Any, language: str | Orthography) -> Any:
+    """The language's own folder for None or "built-in", and any other model as it is."""
+    if not (model is None or (isinstance(model, str) and model == "built-in")):
+        return model
     if folder := get_language(language).model:
         return folder
     raise ModelError(

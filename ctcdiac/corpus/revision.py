@@ -12,7 +12,7 @@ from unicodedata import is_normalized, normalize
 from ..languages import get_language
 from ..manifest import Row
 from ..orthography import Orthography, Unit
-from ..spoken.transcript import read_transcript, standard_text
+from ..spoken.transcript import read_transcript, read_without_audio, standard_text
 from .records import UNREAD_RUN, Record, is_unread, is_wordy, later_results, locate
 
 
@@ -35,9 +35,9 @@ def revise(record: Record, lines: list[Correction], is_checked: bool, orthograph
     text = record["pred_text"]
     units = orthography.split(text)
     slots = [index for index, unit in enumerate(units) if unit.letter]
-    # A free text stands for the whole row, so only the last counts. The others are merged letter by letter.
     said = {number: answer for line in lines for number, answer in line.said.items()}
     record = record | {"words": [_with_answer(word, said.get(number)) for number, word in enumerate(record["words"])]}
+    # A free text stands for the whole row, so only the last counts. The others are merged letter by letter.
     lines = [line for line in lines if line.may_reword][-1:] + [line for line in lines if not line.may_reword]
     decided, rewording, decomposed = dict[int, str](), None, is_decomposed(text)
     for line in lines:
@@ -138,9 +138,7 @@ def _in_standard_letters(word: Record, orthography: Orthography) -> Record:
     if not (word.get("said") and "spoken" in word):
         return word
     language = get_language(orthography)
-    transcript = read_transcript(word["text"], language, None)
-    for typed in transcript:
-        typed.guess_nothing(orthography)
+    transcript = read_without_audio(word["text"], language, None)
     return word | {"spoken": language.respell(standard_text(transcript))}
 
 

@@ -8,7 +8,8 @@ import numpy as np
 from ..errors import AlignmentError
 from ..lattice.graph import ARC, EMPTY, SKIP, SPELLED, Graph, Units, count_parts, part_of
 from ..runtime.jit import copy_record, helper, in_place, inline, kernel, new, signed, unsigned
-from .kernels.forward_backward import BAND, Limits, as_factors, sum_paths
+from .kernels.factors import as_factors
+from .kernels.forward_backward import BAND, Limits, sum_paths
 from .kernels.frames import IMPOSSIBLE, Frames
 
 # A first guess at what a rival can gain on the path. The sums correct one that is too low, at the price of a rerun.

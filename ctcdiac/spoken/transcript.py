@@ -74,6 +74,13 @@ def read_transcript(text: str, language: Language, lexicon: Lexicon | None) -> l
     return transcript
 
 
+def read_without_audio(text: str, language: Language, lexicon: Lexicon | None) -> list[Typed]:
+    transcript = read_transcript(text, language, lexicon)
+    for word in transcript:
+        word.guess_nothing(language.orthography)
+    return transcript
+
+
 def standard_text(transcript: list[Typed]) -> str:
     return " ".join(text for word in transcript for text in word.said)
 

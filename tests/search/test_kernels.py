@@ -19,6 +19,7 @@ from ctcdiac.orthography.arabic import ARABIC
 from ctcdiac.search import posterior, pruning, reference
 from ctcdiac.search.inputs import normalize, read_frames
 from ctcdiac.search.kernels import forward_backward as sums
+from ctcdiac.search.kernels.factors import as_factors
 from ctcdiac.search.mismatch import unweighted_path
 
 VOCABULARY, CLIPS = recorded.load()
@@ -186,7 +187,7 @@ def test_single_precision_exponentials():
     values = np.append(np.linspace(-86.9, 0.01, 10_002), -np.inf).astype("f4")[:, None]
     for shift, dtype in [(0, "f4"), (-1, "f8")]:
         for overwrite in (False, True):
-            (factors, _), (logs, _) = sums.as_factors(values + shift, False, overwrite)
+            (factors, _), (logs, _) = as_factors(values + shift, False, overwrite)
             assert factors.dtype == dtype
             np.testing.assert_allclose(factors, np.exp(values + shift, dtype="f8"), rtol=2e-7)
             np.testing.assert_allclose(logs, values + shift, atol=2e-7, rtol=0)

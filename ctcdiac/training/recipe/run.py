@@ -12,7 +12,7 @@ import torch
 
 from ...acoustic import whisper
 from ...acoustic.features import RATE
-from ...acoustic.loading import built_in_folder
+from ...acoustic.loading import find_model
 from ...acoustic.network import LARGE, STRIDE, Network, Shape
 from ...acoustic.targets import BLANK, DELIMITER, Spelling, encode, has_marks
 from ...errors import InputError, TrainingError, check_whole
@@ -251,7 +251,7 @@ def _read_model(role: str, name: str | os.PathLike | None, language: Language, c
     if name is None:
         return None
     check_paths(**{role: name})
-    folder = built_in_folder(language.orthography) if name == "built-in" else name
+    folder = find_model(name, language.orthography)
     if not whisper.is_folder(folder):
         raise InputError(
             f"{role} must be 'built-in' or a folder that this recipe wrote, got {name}. "

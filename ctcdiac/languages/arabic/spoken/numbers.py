@@ -83,7 +83,8 @@ def _whole(digits: str, is_definite: bool, context: Context) -> list[Texts]:
         parts[-1][text] += _FEMININE_COST * bool(_FEMININE_UNIT.search(text))
     for text in _words(_MASCULINE, value) if value in (1, 2) and noun == "feminine" else ():
         parts[0][text] += _DISAGREEING
-    definite = {_definite(text): _DISAGREEING * (_gender(text) not in ("", noun or _gender(text))) for text in ordinals}
+    rival = {"masculine": "feminine", "feminine": "masculine"}.get(noun)
+    definite = {_definite(text): _DISAGREEING * (_gender(text) == rival) for text in ordinals}
     counted = {_definite(text): cost for text, cost in parts[0].items()}
     if is_definite:
         return [counted | definite, *parts[1:]]

@@ -17,7 +17,7 @@ from ...forms import Form
 from .counts import EDGE, letter_cost
 
 MOST_SPELLINGS, MOST_COST, MOST_TYPED_COST = 4, 10.0, 8.0
-_FAIR_DOUBT = 4.0
+_FAIR_DOUBT = 4.0  # the most that a spelling without a typed sign may cost over the typed one
 _BEAM, _BEAM_COST = 6, 14.0
 _KEPT_WEIGHT = 5  # most writers have a habit always or never
 _LONGEST = 100  # characters; a longer run is no word
